@@ -15,8 +15,8 @@ import pandas as pd
 import moeaelp
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.methods.families import build_families
+from moeaelp.settings.cohort_reading import ReadSettings
 from moeaelp.settings.fitting import MethodSettings
-from moeaelp.settings.reading import ReadSettings
 from moeaelp.targets import Target, needed_columns
 
 STABLE, RIVALS = "pareto-stable", ["ols", "ridge", "lad", "stepwise"]

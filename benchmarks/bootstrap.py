@@ -12,10 +12,10 @@ import numpy as np
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
+from moeaelp.scoring.eye_scores import score_eyes
 from moeaelp.stats.metrics import error_metrics
 from moeaelp.stats.patients import Patients
 from moeaelp.stats.resampling import Bootstrap, percentile_interval
-from moeaelp.study.eye_scores import score_eyes
 
 EYES, FORMULAS = 3357, 8
 LIMITS = (0.25, 0.5, 0.75, 1.0)

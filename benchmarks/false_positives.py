@@ -8,8 +8,8 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from moeaelp.study.eye_scores import score_eyes
-from moeaelp.study.split_scores import HeldOut, score_splits
+from moeaelp.scoring.eye_scores import score_eyes
+from moeaelp.scoring.split_scores import HeldOut, score_splits
 
 LEVEL = 0.05
 CEILING = 0.07

@@ -17,7 +17,7 @@ from moeaelp.search.far_end import far_end
 from moeaelp.search.front import Front, find_front
 from moeaelp.search.indicators import epsilon_gap
 from moeaelp.search.least_squares import least_squares
-from moeaelp.search.problem import Sample
+from moeaelp.search.problem import TrainingArrays
 from moeaelp.search.warmup import compile_kernels
 from moeaelp.search.whitening import linearise, whiten
 
@@ -25,7 +25,7 @@ SIZES = [(30, 1), (30, 10), (55, 10), (50, 30), (100, 30), (500, 3), (500, 30), 
 LONGER = 25
 
 
-def front_of(sample: Sample, seed: int = 0, **settings) -> Front:
+def front_of(sample: TrainingArrays, seed: int = 0, **settings) -> Front:
     return find_front(**arguments(sample), rng=np.random.default_rng(seed), **settings)
 
 
@@ -33,13 +33,13 @@ def values_of(front: Front) -> np.ndarray:
     return np.column_stack([front.f1, front.f2])
 
 
-def between_points(sample: Sample, arc: Arc) -> np.ndarray:
+def between_points(sample: TrainingArrays, arc: Arc) -> np.ndarray:
     """The objectives at the arc's points and half way between them."""
     halves = (arc.coefficients[1:] + arc.coefficients[:-1]) / 2
     return sample.objectives(np.vstack([arc.coefficients, halves]))
 
 
-def measures(sample: Sample) -> list[float]:
+def measures(sample: TrainingArrays) -> list[float]:
     """The duality gap, and the front's gaps to the arc, a longer search and longer annealing."""
     front = front_of(sample)
     longer = front_of(sample, seed=1, generations=LONGER * front.generations)

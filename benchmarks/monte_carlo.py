@@ -13,9 +13,14 @@ import pandas as pd
 from statsmodels.regression.linear_model import OLS, WLS
 from threadpoolctl import threadpool_limits
 
+from moeaelp.commands.weighting_study import (
+    add_noise,
+    back_calculate,
+    exact_system,
+    weighting_study,
+)
 from moeaelp.optics.haigis_weights import BIOMETERS, variance_terms
 from moeaelp.optics.thin import HAIGIS_OPTICS
-from moeaelp.study.monte_carlo import add_noise, back_calculate, exact_system, weighting_study
 
 PRECISION = BIOMETERS["iolmaster700"]
 

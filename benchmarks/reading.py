@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from moeaelp.api.checking import check
+from moeaelp.commands.check import check
 
 MEAN_AND_SD = {
     "age": (73, 6),

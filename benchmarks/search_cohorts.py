@@ -3,15 +3,15 @@
 import numpy as np
 
 from moeaelp.cohort.simulator import simulate_cohort
-from moeaelp.optics.base import TYPICAL_POSITION
+from moeaelp.optics.interface import TYPICAL_POSITION
 from moeaelp.optics.thin import THIN
-from moeaelp.search.problem import Sample
+from moeaelp.search.problem import TrainingArrays
 from moeaelp.targets import PAPER_PREDICTORS
 
 KINDS = ("plain", "collinear", "outliers", "skewed", "tied", "duplicated")
 
 
-def invented(eyes: int, predictors: int, kind: str = "plain", seed: int = 0) -> Sample:
+def invented(eyes: int, predictors: int, kind: str = "plain", seed: int = 0) -> TrainingArrays:
     """Correlated predictors in unlike units, the second of them 0 or 1, and awkward outcomes."""
     rng = np.random.default_rng([seed, eyes, predictors])
     scores = rng.normal(size=(eyes, 1)) + rng.normal(size=(eyes, predictors))
@@ -33,10 +33,10 @@ def invented(eyes: int, predictors: int, kind: str = "plain", seed: int = 0) -> 
             design[: eyes // 5],
             observed[: eyes // 5],
         )
-    return Sample(design, observed)
+    return TrainingArrays(design, observed)
 
 
-def simulated(eyes: int, target: str = "elp", seed: int = 0) -> Sample:
+def simulated(eyes: int, target: str = "elp", seed: int = 0) -> TrainingArrays:
     """Simulated eyes with the main study's ten predictors; `target` is elp or refraction."""
     table = simulate_cohort(eyes, seed)
     if table["sex"].dtype.kind not in "biuf":
@@ -44,10 +44,12 @@ def simulated(eyes: int, target: str = "elp", seed: int = 0) -> Sample:
     columns = {name: table[name].to_numpy(float) for name in (*PAPER_PREDICTORS, "iol_power")}
     design = np.column_stack([np.ones(eyes), *(columns[name] for name in PAPER_PREDICTORS)])
     ratio = THIN.ratio(columns, columns["iol_power"], np.full(eyes, TYPICAL_POSITION))
-    return Sample(design, table[target].to_numpy(float), ratio if target == "refraction" else None)
+    return TrainingArrays(
+        design, table[target].to_numpy(float), ratio if target == "refraction" else None
+    )
 
 
-def arguments(sample: Sample) -> dict:
+def arguments(sample: TrainingArrays) -> dict:
     """A sample as the arguments of `least_squares` and `find_front`."""
     start = TYPICAL_POSITION * np.eye(sample.design.shape[1])[0]
     arrays = {"design": sample.design, "observed": sample.observed}

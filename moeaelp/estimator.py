@@ -10,11 +10,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from moeaelp.arrays import Floats
 from moeaelp.errors import InputError
+from moeaelp.execution.task_records import front_table
 from moeaelp.methods.families import build_families
 from moeaelp.methods.rules import Linear
 from moeaelp.settings.fitting import MethodSettings
 from moeaelp.settings.names import PARETO_RULES, RECOMMENDED
-from moeaelp.study.task_tables import front_table
 from moeaelp.targets import Target
 
 

@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict
 from moeaelp.arrays import Bools, Eyes, Floats
 from moeaelp.cohort.columns import COLUMNS
 from moeaelp.errors import InputError
-from moeaelp.optics.base import TYPICAL_POSITION, EyeModel, Optics
 from moeaelp.optics.corrections import ClosedFormula
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.optics.implants import LensDesign
+from moeaelp.optics.interface import TYPICAL_POSITION, EyeModel, Optics
 from moeaelp.optics.thick import ThickEye
 from moeaelp.optics.thin import THIN
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from moeaelp.methods.base import Method
+from moeaelp.methods.method import Method
 
 ROOT = Path(__file__).parents[1]
 PROGRAM = [sys.executable, "-m", "moeaelp"]

@@ -14,8 +14,8 @@ from moeaelp.cli.options import given_options, option_parameters, parameter
 from moeaelp.collector import collect_less
 from moeaelp.errors import InputError, RunError
 from moeaelp.settings import commands
-from moeaelp.settings.base import Settings
-from moeaelp.settings.reading import CheckSettings
+from moeaelp.settings.checking import Settings
+from moeaelp.settings.cohort_reading import CheckSettings
 
 RUNS = Path("moeaelp-runs")
 

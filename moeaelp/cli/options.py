@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 import typer
 from pydantic.fields import FieldInfo
 
-from moeaelp.settings.base import Settings
+from moeaelp.settings.checking import Settings
+from moeaelp.settings.cohort_reading import ReadSettings
 from moeaelp.settings.output import PoolSettings
-from moeaelp.settings.reading import ReadSettings
 
 _METAVARS = {
     "column": "CANONICAL=HEADER",

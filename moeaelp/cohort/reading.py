@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from moeaelp.cohort.eye_rows import keep_eye_rows
-from moeaelp.cohort.limits import check_bytes
-from moeaelp.cohort.sheet import Sheet, sheet_from_frame
-from moeaelp.cohort.spss_files import read_spss
+from moeaelp.cohort.files.excel_files import read_workbook
+from moeaelp.cohort.files.eye_rows import keep_eye_rows
+from moeaelp.cohort.files.limits import check_bytes
+from moeaelp.cohort.files.sheet import Sheet, sheet_from_frame
+from moeaelp.cohort.files.spss_files import read_spss
+from moeaelp.cohort.files.text_files import read_text
 from moeaelp.cohort.table import Cohort
-from moeaelp.cohort.text_files import read_text
-from moeaelp.cohort.workbooks import read_workbook
 from moeaelp.errors import InputError
-from moeaelp.settings.reading import ReadSettings
+from moeaelp.settings.cohort_reading import ReadSettings
 
 # A file's kind is told by its first bytes, because devices name plain text ".xls".
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

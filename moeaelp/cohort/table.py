@@ -8,20 +8,20 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from moeaelp.cohort.catalogue import Catalogue
-from moeaelp.cohort.cells import folded, parse_number
-from moeaelp.cohort.fields import Fault, Field
-from moeaelp.cohort.filtering import Filter
-from moeaelp.cohort.overview import describe_headers
-from moeaelp.cohort.patients import find_patients, renumbered
-from moeaelp.cohort.selection import Selection, Tally, second_eyes
-from moeaelp.cohort.sheet import Sheet
-from moeaelp.cohort.sources import find_sources
-from moeaelp.cohort.two_eyes import one_row_per_eye
-from moeaelp.cohort.vocabulary import Kind
+from moeaelp.cohort.eyes.filtering import Filter
+from moeaelp.cohort.eyes.patient_codes import find_patients, renumbered
+from moeaelp.cohort.eyes.selection import Selection, Tally, second_eyes
+from moeaelp.cohort.eyes.two_eyes import one_row_per_eye
+from moeaelp.cohort.files.cells import folded, parse_number
+from moeaelp.cohort.files.sheet import Sheet
+from moeaelp.cohort.headers.overview import describe_headers
+from moeaelp.cohort.headers.sources import find_sources
+from moeaelp.cohort.headers.vocabulary import Kind
+from moeaelp.cohort.values.catalogue import Catalogue
+from moeaelp.cohort.values.fields import Fault, Field
 from moeaelp.cohort.wording import row_list
 from moeaelp.errors import InputError
-from moeaelp.settings.reading import ReadSettings
+from moeaelp.settings.cohort_reading import ReadSettings
 
 _WORD = re.compile(r"\w{3,}")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
 from moeaelp.methods.rules import Linear, PerLens, columns, count, informed_lenses, lens_groups
-from moeaelp.optics.base import TYPICAL_POSITION
+from moeaelp.optics.interface import TYPICAL_POSITION
 from moeaelp.search.least_squares import least_squares
 from moeaelp.search.objectives import objectives, outcome_and_slope
 from moeaelp.targets import Target

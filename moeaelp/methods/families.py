@@ -3,8 +3,8 @@
 import pkgutil
 from collections.abc import Sequence
 
-from moeaelp.methods.base import Method
 from moeaelp.methods.fixed import FixedFormula, SuppliedPredictions
+from moeaelp.methods.method import Method
 from moeaelp.optics.formulas import own_constants
 from moeaelp.settings.fitting import MethodSettings
 from moeaelp.settings.names import METHODS, PARETO_RULES

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.methods.base import Fit, Method, SharedEyes
 from moeaelp.methods.design import Design
+from moeaelp.methods.method import Fit, Method, SharedEyes
 from moeaelp.methods.model import Model
 from moeaelp.targets import Target
 

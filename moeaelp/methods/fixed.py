@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from moeaelp.arrays import Eyes
-from moeaelp.methods.base import Fit, Method
+from moeaelp.methods.method import Fit, Method
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS, FormulaRule, Linear, PerLens
 from moeaelp.optics.formulas import FORMULAS

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.methods.base import Fit
 from moeaelp.methods.design import Design
 from moeaelp.methods.fitted import FittedMethod
+from moeaelp.methods.method import Fit
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import Features, Network, Trees
 from moeaelp.targets import Target

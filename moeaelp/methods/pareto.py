@@ -3,12 +3,12 @@
 import numpy as np
 
 from moeaelp.arrays import Eyes
-from moeaelp.methods.base import Fit
 from moeaelp.methods.design import Design
 from moeaelp.methods.fitted import FittedMethod
+from moeaelp.methods.method import Fit
 from moeaelp.methods.model import Model
+from moeaelp.search.choosing import choose
 from moeaelp.search.front import find_front
-from moeaelp.search.rules import choose
 from moeaelp.targets import Target
 
 

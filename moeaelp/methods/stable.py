@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.methods.base import Fit
 from moeaelp.methods.design import Design
 from moeaelp.methods.fitted import FittedMethod
 from moeaelp.methods.fixed import FixedFormula
+from moeaelp.methods.method import Fit
 from moeaelp.methods.model import Model
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.search.arc import exact_arc
+from moeaelp.search.choosing import choose
 from moeaelp.search.least_squares import least_squares
-from moeaelp.search.rules import choose
 from moeaelp.settings.fitting import MethodSettings
 from moeaelp.stats.subsets import average_over_subsets
 from moeaelp.targets import Target

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import fdtrc
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.methods.base import Columns, Fit
 from moeaelp.methods.design import Design
 from moeaelp.methods.fitted import FittedMethod
+from moeaelp.methods.method import Columns, Fit
 from moeaelp.methods.model import Model
 from moeaelp.search.least_squares import least_squares
 from moeaelp.targets import Target

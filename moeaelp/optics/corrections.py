@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.optics.base import Optics
+from moeaelp.optics.interface import Optics
 from moeaelp.optics.vergence import KERATOMETER
 
 

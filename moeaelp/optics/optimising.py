@@ -7,7 +7,7 @@ import numpy as np
 
 from moeaelp.arrays import Eyes, Floats, Ints
 from moeaelp.optics.formulas import FORMULAS
-from moeaelp.optics.formulas.base import Formula
+from moeaelp.optics.formulas.formula import Formula
 from moeaelp.optics.haigis_weights import Precision, variance_terms
 from moeaelp.optics.thin import HAIGIS_OPTICS
 

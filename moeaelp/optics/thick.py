@@ -6,8 +6,8 @@ import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
 from moeaelp.optics import vergence
-from moeaelp.optics.base import EyeModel
 from moeaelp.optics.implants import LensDesign
+from moeaelp.optics.interface import EyeModel
 
 # Liou and Brennan's model eye stands in for what was not measured.
 BACK_TO_FRONT_RADIUS = 6.4 / 7.77

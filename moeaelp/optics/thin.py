@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from moeaelp.arrays import Eyes, Floats
 from moeaelp.optics import vergence
-from moeaelp.optics.base import EyeModel
+from moeaelp.optics.interface import EyeModel
 from moeaelp.optics.vergence import ReducedEye
 
 

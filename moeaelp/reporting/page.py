@@ -9,16 +9,16 @@ from typing import Any
 import jinja2
 
 from moeaelp.optics.formulas import FORMULAS
+from moeaelp.planning.study_plan import EYES_PER_COEFFICIENT
 from moeaelp.reporting.equation_files import DISCLAIMER
 from moeaelp.reporting.figures import CHARTS
 from moeaelp.reporting.figures.charts import Chart
 from moeaelp.reporting.figures.export import Rendering
 from moeaelp.reporting.findings import state_findings
 from moeaelp.reporting.procedure import methods_paragraphs
-from moeaelp.reporting.tables import cohorts, eye_scores, grids, models, split_scores
+from moeaelp.reporting.tables import by_eye, by_split, cohorts, grids, models
 from moeaelp.reporting.tables.printed import Table
 from moeaelp.reporting.view import View, method_label
-from moeaelp.study.planning import EYES_PER_COEFFICIENT
 
 _TITLES = {
     "compare": "Comparison of methods",
@@ -53,7 +53,7 @@ def outline(view: View) -> list[Section]:
     cohort = section("eyes", "Eyes", "", cohorts.cohort_tables, text=_eyes_per_coefficient(view))
     sections = [
         section("reading", "How the file was read", "", cohorts.header_tables),
-        section("verdict", "Verdict", "verdicts", split_scores.verdict_tables),
+        section("verdict", "Verdict", "verdicts", by_split.verdict_tables),
         section("constants", "Constants", "", models.constant_tables),
         section("grid", "Across the grid", "learning_curve", grids.grid_tables),
         section("predictors", "Predictors", "predictor_sets", grids.predictor_tables),
@@ -63,17 +63,17 @@ def outline(view: View) -> list[Section]:
             "errors",
             "Errors",
             "shares error_boxes bland_altman",
-            split_scores.split_tables,
-            eye_scores.accuracy_tables,
+            by_split.split_tables,
+            by_eye.accuracy_tables,
         ),
-        section("tests", "Tests over eyes", "bootstrap", eye_scores.significance_tables),
-        section("groups", "Groups of eyes", "biometry", eye_scores.subgroup_tables),
+        section("tests", "Tests over eyes", "bootstrap", by_eye.significance_tables),
+        section("groups", "Groups of eyes", "biometry", by_eye.subgroup_tables),
         section("search", "The search", "front front_spread convergence", models.search_tables),
         section(
             "paper",
             "The main paper's analysis",
             "split_errors coefficients split_pairs r_squared",
-            split_scores.paper_tables,
+            by_split.paper_tables,
             models.standardised_tables,
             text=[_MAIN_PAPER] * (view.splits > 1),
         ),

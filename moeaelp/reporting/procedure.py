@@ -7,8 +7,8 @@ from moeaelp.optics.formulas import FORMULAS
 from moeaelp.reporting.tables.grids import grid_keys
 from moeaelp.reporting.tables.models import arc_kind, objective_names, shows_search
 from moeaelp.reporting.view import View, column_label, method_label
+from moeaelp.scoring.predictions import DEFAULT_RESAMPLES
 from moeaelp.settings.names import METHODS, RECOMMENDED, SAVED_EQUATION
-from moeaelp.study.tables import DEFAULT_RESAMPLES
 
 _METHOD_IS = {
     "pareto": "the mean of 101 solutions evenly spaced along the arc, from least mean error to "

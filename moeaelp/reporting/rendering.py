@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from moeaelp.execution.pool import WorkerDied, spread
 from moeaelp.reporting.equation_files import equation_files
 from moeaelp.reporting.figures.charts import Chart
 from moeaelp.reporting.figures.export import Rendering, render_chart
@@ -13,7 +14,6 @@ from moeaelp.reporting.workbooks import tables_workbook
 from moeaelp.runs.files import csv_bytes
 from moeaelp.runs.run import Run
 from moeaelp.settings.output import DrawSettings
-from moeaelp.study.pool import WorkerDied, spread
 
 
 def render_files(

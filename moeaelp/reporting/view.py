@@ -11,10 +11,10 @@ from moeaelp.arrays import Floats
 from moeaelp.cohort.columns import COLUMNS
 from moeaelp.cohort.wording import counted
 from moeaelp.errors import InputError
+from moeaelp.planning.splits import FOLDS
 from moeaelp.reporting.formatting import decimals_for, fixed
 from moeaelp.runs.run import Run
 from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED, SAVED_EQUATION
-from moeaelp.study.splits import FOLDS
 
 PARETO_METHODS = (RECOMMENDED, *PARETO_RULES)
 SIMULATED = "Simulated eyes"

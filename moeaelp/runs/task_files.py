@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from moeaelp.arrays import Floats
-from moeaelp.methods.base import Columns
+from moeaelp.methods.method import Columns
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from moeaelp.search.least_squares import least_squares, local_arc
 from moeaelp.search.nsga2 import CompiledNSGA2
 from moeaelp.search.objectives import check_error_kind
 from moeaelp.search.presets import Budget, fast_problem, paper_problem
-from moeaelp.search.problem import Sample
+from moeaelp.search.problem import TrainingArrays
 from moeaelp.search.whitening import Whitened, linearise, whiten
 
 # A certified point is within this share of the exact front, in both objectives.
@@ -83,7 +83,7 @@ def find_front(
     check_error_kind(errors)
     budget = Budget.of(preset, len(observed), population, generations)
     design, observed = np.asarray(design, dtype=float), np.asarray(observed, dtype=float)
-    sample = Sample(design, observed, ratio, errors)
+    sample = TrainingArrays(design, observed, ratio, errors)
     centre = least_squares(design, observed, ratio=ratio, start=start)
     whitened = whiten(*linearise(design, observed, ratio, centre))
     arc, kind = _reference(sample, centre)
@@ -127,7 +127,7 @@ def find_front(
     )
 
 
-def _reference(sample: Sample, centre: Floats) -> tuple[Arc, str]:
+def _reference(sample: TrainingArrays, centre: Floats) -> tuple[Arc, str]:
     """The arc and its kind. `centre` is least squares."""
     if sample.errors == "signed":
         values = sample.objectives(centre[None])[0]
@@ -139,7 +139,7 @@ def _reference(sample: Sample, centre: Floats) -> tuple[Arc, str]:
     return local_arc(sample.design, sample.observed, sample.ratio, centre), "local"
 
 
-def _is_one_point(sample: Sample, whitened: Whitened) -> bool:
+def _is_one_point(sample: TrainingArrays, whitened: Whitened) -> bool:
     if sample.ratio is None:
         return whitened.rmse == 0 or sample.errors == "signed"
     # The outcome is a difference of terms far larger than itself, so its rounding is too.
@@ -165,7 +165,7 @@ def _without_search(arc: Arc, kind: str, budget: Budget) -> Front:
 
 
 def _seeds(
-    sample: Sample, whitened: Whitened, arc: Arc, rng: np.random.Generator
+    sample: TrainingArrays, whitened: Whitened, arc: Arc, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The non-dominated points known before the search, and their objectives."""
     beyond = (

@@ -8,7 +8,7 @@ from moeaelp.arrays import Floats
 from moeaelp.errors import InputError
 from moeaelp.search.least_squares import interpolate_rows
 from moeaelp.search.objectives import outcome_and_slope
-from moeaelp.search.problem import BoxProblem, Sample
+from moeaelp.search.problem import BoxProblem, TrainingArrays
 from moeaelp.search.whitening import Whitened
 
 
@@ -35,7 +35,7 @@ class Budget:
         return budget
 
 
-def paper_problem(sample: Sample, centre: Floats, rmse: float) -> BoxProblem:
+def paper_problem(sample: TrainingArrays, centre: Floats, rmse: float) -> BoxProblem:
     """Coefficients of z-scored predictors, each within ±2 SDs of the position.
 
     The box widens where least squares would not lie in its middle half. Variables are measured
@@ -54,7 +54,7 @@ def paper_problem(sample: Sample, centre: Floats, rmse: float) -> BoxProblem:
 
 
 def fast_problem(
-    sample: Sample, whitened: Whitened, seeds: Floats, values: Floats, population: int
+    sample: TrainingArrays, whitened: Whitened, seeds: Floats, values: Floats, population: int
 ) -> tuple[BoxProblem, Floats]:
     """Whitened variables in a box around the `seeds`, and a first population spread along them.
 

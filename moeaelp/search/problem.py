@@ -17,7 +17,7 @@ _HALF_WIDTH = 2.0
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingArrays:
     """The training eyes as arrays, and how their errors are taken. See `find_front`."""
 
     design: Floats
@@ -35,7 +35,7 @@ class BoxProblem(Problem):
     """A sample's objectives over variables x in a box, where coefficients = centre + x @ axes."""
 
     def __init__(
-        self, sample: Sample, centre: Floats, axes: Floats, lower: Floats, upper: Floats
+        self, sample: TrainingArrays, centre: Floats, axes: Floats, lower: Floats, upper: Floats
     ) -> None:
         super().__init__(n_var=len(centre), n_obj=2, xl=lower, xu=upper, vtype=float)
         self.sample, self.centre, self.axes = sample, centre, axes
@@ -72,7 +72,7 @@ class ErrorProblem(BoxProblem):
         bound = np.full(design.shape[1], _HALF_WIDTH)
         axes = whitened.axes * np.sqrt(len(observed))
         super().__init__(
-            Sample(design, observed, errors=errors), whitened.centre, axes, -bound, bound
+            TrainingArrays(design, observed, errors=errors), whitened.centre, axes, -bound, bound
         )
 
 

@@ -13,7 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from moeaelp.settings.base import Names, split_names
+from moeaelp.settings.checking import Names, split_names
+from moeaelp.settings.cohort_reading import ReadSettings
 from moeaelp.settings.fitting import (
     LensConstants,
     MethodSettings,
@@ -24,7 +25,6 @@ from moeaelp.settings.fitting import (
 )
 from moeaelp.settings.names import FORMULA_NAMES, METHODS, RECOMMENDED
 from moeaelp.settings.output import PoolSettings, RunSettings, WriteSettings
-from moeaelp.settings.reading import ReadSettings
 
 _FORMULAS = ", ".join(FORMULA_NAMES)
 _METHODS = ", ".join(METHODS)

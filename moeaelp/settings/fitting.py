@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from moeaelp.settings.base import Names, Settings, parse_pairs, suggestion
+from moeaelp.settings.checking import Names, Settings, parse_pairs, suggestion
 from moeaelp.settings.names import CONSTANT_LIMITS, MOST_POPULATION, MOST_PREDICTORS
 
 

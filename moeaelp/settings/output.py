@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from moeaelp.settings.base import Names, Settings
+from moeaelp.settings.checking import Names, Settings
 from moeaelp.settings.fitting import one_of
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from moeaelp.errors import InputError, about_file
-from moeaelp.settings.base import suggestion
+from moeaelp.settings.checking import suggestion
 from moeaelp.settings.commands import CompareSettings
 from moeaelp.settings.output import PoolSettings
 

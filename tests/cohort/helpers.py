@@ -9,7 +9,7 @@ import xlsxwriter
 
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.errors import InputError
-from moeaelp.settings.reading import ReadSettings
+from moeaelp.settings.cohort_reading import ReadSettings
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the outside files are absent")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from moeaelp.api.checking import check
+from moeaelp.commands.check import check
 from moeaelp.errors import InputError
 from tests.cohort.helpers import EYES, NAMES, SHARED, frame, needs_shared, read, refusal
 

@@ -16,7 +16,7 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9))
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.errors import InputError
-from moeaelp.settings.reading import ReadSettings
+from moeaelp.settings.cohort_reading import ReadSettings
 for path in sys.argv[1:]:
     try:
         print("read", len(read_cohort(path, ReadSettings()).select(["al"]).eyes["al"]))

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from benchmarks.monte_carlo import PRECISION, invented_eyes, statsmodels_fits
+from moeaelp.commands.weighting_study import add_noise, back_calculate, fit_runs, weighting_study
 from moeaelp.errors import InputError
 from moeaelp.optics.haigis_weights import BIOMETERS, Precision, power_sd, variance_terms
 from moeaelp.optics.thin import HAIGIS_FACTOR, HAIGIS_OPTICS
-from moeaelp.study.monte_carlo import add_noise, back_calculate, fit_runs, weighting_study
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

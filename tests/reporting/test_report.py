@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import moeaelp
+from moeaelp.execution import running
 from moeaelp.reporting.findings import state_findings
 from moeaelp.reporting.procedure import methods_paragraphs
 from moeaelp.reporting.view import View
-from moeaelp.study import running
 from tests.support import QUICK, saved_tables
 
 SMALL = {"formats": "png", "dpi": 150, "jobs": 1}

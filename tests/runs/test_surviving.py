@@ -12,9 +12,9 @@ import pytest
 
 import moeaelp
 from moeaelp import RunError
+from moeaelp.planning.comparison import Comparison
 from moeaelp.reporting import rendering
 from moeaelp.runs.task_files import TaskResult
-from moeaelp.study.comparison import Comparison
 from tests.support import PROGRAM, EndsItsWorker, Raises, saved_tables
 
 OPTIONS = {

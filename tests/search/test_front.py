@@ -9,9 +9,9 @@ import pytest
 from benchmarks.search_cohorts import KINDS, arguments, invented, simulated
 from moeaelp.errors import InputError
 from moeaelp.search import warmup
+from moeaelp.search.choosing import RULES, choose
 from moeaelp.search.front import find_front
-from moeaelp.search.problem import Sample
-from moeaelp.search.rules import RULES, choose
+from moeaelp.search.problem import TrainingArrays
 
 
 def front_of(sample, seed=0, **settings):
@@ -91,9 +91,9 @@ def test_a_ratio_gives_a_front_without_a_proof(errors):
 def test_one_point_fronts(case, preset):
     design, observed = dataclasses.astuple(invented(30, 3))[:2]
     sample = {
-        "signed": Sample(design, observed, errors="signed"),
-        "perfect": Sample(design, design @ [1.0, 2, 3, 4]),
-        "all zero": Sample(design, 0 * observed),
+        "signed": TrainingArrays(design, observed, errors="signed"),
+        "perfect": TrainingArrays(design, design @ [1.0, 2, 3, 4]),
+        "all zero": TrainingArrays(design, 0 * observed),
     }[case]
     front = front_of(sample, preset=preset)
     assert len(front.f1) == 1 and front.certified.all() and front.search_gap == 0
@@ -112,7 +112,7 @@ def test_results_depend_on_the_seed_and_not_on_threads():
 @pytest.mark.parametrize("factor", [1e-25, 1e25])
 def test_the_outcomes_unit_does_not_matter(factor):
     sample = invented(55, 4)
-    scaled = front_of(Sample(sample.design, factor * sample.observed))
+    scaled = front_of(TrainingArrays(sample.design, factor * sample.observed))
     assert shortfall(front_of(sample), np.column_stack([scaled.f1, scaled.f2]) / factor) < 0.005
 
 
@@ -141,6 +141,8 @@ def test_warming_up_leaves_nothing_to_compile():
     frozen = np.asfortranarray(sample.design)
     frozen.flags.writeable = False
     for ratio in (None, sample.ratio):
-        front_of(Sample(frozen, sample.observed, ratio), population=np.int32(9), generations=3)
+        front_of(
+            TrainingArrays(frozen, sample.observed, ratio), population=np.int32(9), generations=3
+        )
     for kernel, count in zip(warmup.KERNELS, before, strict=True):
         assert len(kernel.signatures) <= max(count, 1)

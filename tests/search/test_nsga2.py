@@ -14,7 +14,7 @@ from moeaelp.search.least_squares import least_squares
 from moeaelp.search.nsga2 import CompiledNSGA2
 from moeaelp.search.objectives import objectives, outcome_and_slope
 from moeaelp.search.presets import paper_problem
-from moeaelp.search.problem import BoxProblem, ErrorProblem, Sample
+from moeaelp.search.problem import BoxProblem, ErrorProblem, TrainingArrays
 
 SAMPLE = invented(40, 3)
 X, Y = SAMPLE.design[:, 1:], SAMPLE.observed
@@ -69,7 +69,7 @@ def test_the_slope_of_a_ratio_is_its_derivative():
 )
 def test_the_engine_ranks_by_the_true_objectives(make, errors):
     given = make()
-    sample = Sample(given.design, given.observed, given.ratio, errors)
+    sample = TrainingArrays(given.design, given.observed, given.ratio, errors)
     problem = paper_problem(sample, least_squares(**arguments(sample)), 0.3)
     rng = np.random.default_rng(0)
     engine = Engine(problem, rng.uniform(problem.xl, problem.xu, (37, problem.n_var)) / 50, rng)
@@ -81,7 +81,7 @@ def test_the_engine_ranks_by_the_true_objectives(make, errors):
 def test_a_pole_of_the_ratio_never_survives():
     design, observed = np.ones((5, 1)), np.arange(5.0)
     one_over_position = np.tile([[1.0], [0], [0], [0], [1], [0]], 5)
-    sample = Sample(design, observed, one_over_position)
+    sample = TrainingArrays(design, observed, one_over_position)
     problem = BoxProblem(sample, np.ones(1), np.eye(1), -np.ones(1), np.ones(1))
     engine = Engine(problem, np.linspace(-1, 1, 8)[:, None], np.random.default_rng(0))
     assert engine.variables[-1] == -1  # ranked last

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from moeaelp.scoring.eye_scores import score_eyes
+from moeaelp.scoring.split_scores import HeldOut, score_splits
 from moeaelp.stats.metrics import error_metrics
-from moeaelp.study.eye_scores import score_eyes
-from moeaelp.study.split_scores import HeldOut, score_splits
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference material is absent")

@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Iterable, Mapping
 
-from moeaelp.optics.formulas.base import Formula
+from moeaelp.optics.formulas.formula import Formula
 from moeaelp.settings.names import FORMULA_NAMES, METHODS
 
 FORMULAS: dict[str, Formula] = {

@@ -4,7 +4,7 @@ import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
 from moeaelp.optics.corrections import cmal
-from moeaelp.optics.formulas.base import Constants, Formula
+from moeaelp.optics.formulas.formula import Constants, Formula
 from moeaelp.optics.thick import BACK_TO_FRONT_RADIUS, MODEL_CCT
 from moeaelp.optics.thin import ThinLens
 from moeaelp.optics.vergence import ReducedEye, two_surface_eye

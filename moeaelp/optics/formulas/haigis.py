@@ -1,7 +1,7 @@
 """Haigis."""
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.optics.formulas.base import Constants, Formula
+from moeaelp.optics.formulas.formula import Constants, Formula
 from moeaelp.optics.formulas.srkt import acd_constant
 from moeaelp.optics.thin import HAIGIS_OPTICS
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.optics.formulas.base import Constants, Formula
+from moeaelp.optics.formulas.formula import Constants, Formula
 from moeaelp.optics.thin import measured_length_optics
 from moeaelp.optics.vergence import KERATOMETER
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.optics.base import Optics
-from moeaelp.optics.formulas.base import Formula
+from moeaelp.optics.formulas.formula import Formula
+from moeaelp.optics.interface import Optics
 from moeaelp.optics.vergence import KERATOMETER
 
 _LENGTH_BANDS = np.array([20, 21, 22, 24.5])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.optics.formulas.base import Constants, Formula
+from moeaelp.optics.formulas.formula import Constants, Formula
 from moeaelp.optics.thin import ThinLens
 from moeaelp.optics.vergence import KERATOMETER, ReducedEye
 

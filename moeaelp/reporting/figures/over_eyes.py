@@ -23,7 +23,7 @@ from moeaelp.reporting.figures.charts import (
 from moeaelp.reporting.figures.lettering import shortened
 from moeaelp.reporting.figures.marks import BOX_CAPTION, add_bars, box_numbers, paint_boxes
 from moeaelp.reporting.figures.palette import GREY, INK, Look, method_looks
-from moeaelp.reporting.tables.eye_scores import share_columns
+from moeaelp.reporting.tables.by_eye import share_columns
 from moeaelp.reporting.view import View, method_label
 
 _EYES_PER_BIN, _MOST_BINS = 20, 10

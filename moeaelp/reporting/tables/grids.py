@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from moeaelp.reporting.formatting import decimals_for, fixed
-from moeaelp.reporting.tables.eye_scores import METRIC_NOTE
+from moeaelp.reporting.tables.by_eye import METRIC_NOTE
+from moeaelp.reporting.tables.by_split import verdict_columns
 from moeaelp.reporting.tables.printed import Table, printed
-from moeaelp.reporting.tables.split_scores import verdict_columns
 from moeaelp.reporting.view import View, method_label
 
 _VERDICT_NOTE = (

@@ -35,7 +35,7 @@ _RUN = 64
 _WORST = 1e18
 
 
-class Model(NamedTuple):
+class PackedEyes(NamedTuple):
     """The eyes in blocks of five, padded with eyes whose error is always 0.
 
     For each eye t = terms[0] + Σ terms[1 + j]·x[j]. With an empty `ratio`, t is the error.
@@ -49,11 +49,11 @@ class Model(NamedTuple):
     error_bits: int  # a mask that clears the sign of an error, or keeps it
 
 
-def build_model(problem: BoxProblem, unit: float) -> Model:
+def build_model(problem: BoxProblem, unit: float) -> PackedEyes:
     """The model whose errors are in multiples of `unit`, which keeps them in float32's range."""
     terms, ratio = centred_terms(problem, unit)
     error_bits = 0x7FFFFFFF if problem.sample.errors == "absolute" else 0xFFFFFFFF
-    return Model(_in_blocks(terms), _in_blocks(ratio), len(terms), error_bits)
+    return PackedEyes(_in_blocks(terms), _in_blocks(ratio), len(terms), error_bits)
 
 
 def centred_terms(problem: BoxProblem, unit: float) -> tuple[Floats, Floats]:
@@ -82,7 +82,7 @@ def new_tile(genes: Genes) -> Singles:
 
 @kernel
 def evaluate(
-    model: Model, genes: Genes, children: Group, tile: Singles, start: int, stop: int
+    model: PackedEyes, genes: Genes, children: Group, tile: Singles, start: int, stop: int
 ) -> None:
     """Set the keys of the children from `start`, a multiple of 16, to `stop`."""
     for first in range(start, stop, WIDTH):
@@ -105,7 +105,7 @@ def evaluate(
 
 
 @helper
-def _sum_errors(model: Model, tile: Singles, start: int, stop: int) -> tuple[Lanes, Lanes]:
+def _sum_errors(model: PackedEyes, tile: Singles, start: int, stop: int) -> tuple[Lanes, Lanes]:
     """Σ error and Σ error² of the tile's children over some blocks of eyes."""
     total = squares = repeat(0)
     for block in range(np.uint64(start), np.uint64(stop)):

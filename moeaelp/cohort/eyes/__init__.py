@@ -1,0 +1,1 @@
+"""The eyes that result: their sides, their patients, and which are used."""

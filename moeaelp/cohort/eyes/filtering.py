@@ -1,0 +1,110 @@
+"""Which eyes meet a --where condition."""
+
+import operator
+import re
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from moeaelp.arrays import Bools, Floats
+from moeaelp.cohort.columns import COLUMNS
+from moeaelp.cohort.eyes.conditions import ColumnTest, Condition, Term, parse_condition
+from moeaelp.cohort.files.cells import folded, is_blank, label_key, parse_number
+from moeaelp.cohort.values.catalogue import Catalogue
+from moeaelp.cohort.values.fields import Field
+from moeaelp.cohort.values.spellings import read_sex, read_side, read_sphere, read_word
+from moeaelp.errors import InputError
+
+_COMPARE = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+# Kleene's logic: "and" is the least of its members, "or" the greatest and "not" is 1 - x.
+_UNKNOWN = 0.5
+
+
+class Filter:
+    """`met` and `undecided` for each eye, with the fields that were compared."""
+
+    def __init__(self, text: str, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self.fields: dict[str, Field] = {}
+        self.notices: list[str] = []
+        condition = parse_condition(text, [source.header for source in catalogue.sources])
+        try:
+            truth = self._truth(condition)
+        except InputError as error:
+            raise InputError(f"--where: {error}") from None
+        self.met: Bools = truth == 1
+        self.undecided: Bools = truth == _UNKNOWN
+
+    def _truth(self, condition: Condition) -> Floats:
+        if isinstance(condition, ColumnTest):
+            return self._compare(condition.left, condition.operator, condition.right)
+        members = map(self._truth, condition.members)
+        if condition.word == "not":
+            return 1 - next(members)
+        return reduce(np.minimum if condition.word == "and" else np.maximum, members)
+
+    def _is_column(self, term: Term) -> bool:
+        if term.quote == "`":
+            return True
+        return parse_number(term.text) is None and self._catalogue.find(term.text) is not None
+
+    def _compare(self, left: Term, sign: str, right: Term) -> Floats:
+        is_value = left.quote == "'" or parse_number(left.text) is not None
+        if is_value and not self._is_column(left) and right.quote != "'":
+            left, sign, right = right, _MIRRORED.get(sign, sign), left
+        name = self._catalogue.resolve(left.text)
+        is_ordering = sign in _MIRRORED and not _ISO_DATE.fullmatch(right.text)
+        if not (is_ordering or self._catalogue.is_numeric(name)):
+            return self._compare_text(name, sign, right.text)
+        values = self._numbers(name)
+        if is_blank(right.text) and sign not in _MIRRORED:
+            return _COMPARE[sign](self.fields[name].missing, True).astype(float)
+        other = self._number(name, right)
+        # A derived value is off in its last digit, which must not decide "aqd >= 2.5".
+        gap = np.round(values - other, 9)
+        return np.where(np.isnan(gap), _UNKNOWN, _COMPARE[sign](gap, 0))
+
+    def _numbers(self, name: str) -> Floats:
+        self.fields[name] = self._catalogue.numbers(name)
+        return self.fields[name].values
+
+    def _number(self, name: str, term: Term) -> float | Floats:
+        text = folded(term.text)
+        for read in (parse_number, read_sex if name == "sex" else read_sphere, read_word):
+            if term.quote != "`" and (number := read(text)) is not None:
+                in_micrometres = name == "cct" and number > 100 * COLUMNS["cct"].high
+                return number / 1000 if in_micrometres else number
+        if not self._is_column(term):
+            raise InputError(f"{name} is compared as a number, and '{term.text}' is not one.")
+        return self._numbers(self._catalogue.resolve(term.text))
+
+    def _compare_text(self, name: str, sign: str, text: str) -> Floats:
+        """An empty cell is the text '', so that "complication != 'PCR'" keeps it."""
+        field = self.fields[name] = self._catalogue.labels(name)
+        codes, labels = pd.factorize(field.values)
+        keys: NDArray[Any] = np.array([label_key(label) for label in labels])
+        wanted = "" if is_blank(text) else label_key(text)
+        if name == "eye":
+            wanted = read_side(wanted).lower() or wanted
+        truth = _COMPARE[sign](keys, wanted).astype(float)
+        if sign in _MIRRORED:
+            if not all(_ISO_DATE.match(key) for key in keys if key):
+                raise InputError(f"the dates in '{name}' must be written as YYYY-MM-DD.")
+            truth = _COMPARE[sign](keys.astype("U10"), wanted).astype(float)
+            truth[keys == ""] = _UNKNOWN
+        elif wanted and wanted not in keys:
+            self.notices.append(f"--where: no eye has '{text}' as its {name}.")
+        return np.where(field.invalid, _UNKNOWN, truth[codes])

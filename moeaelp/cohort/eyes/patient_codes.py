@@ -1,0 +1,74 @@
+"""Which eyes belong to one patient. Only codes leave this module, never what they stand for."""
+
+import numpy as np
+import pandas as pd
+
+from moeaelp.arrays import Ints
+from moeaelp.cohort.headers.sources import Source
+from moeaelp.cohort.headers.vocabulary import Kind
+from moeaelp.cohort.wording import column_option, counted, quoted
+
+
+def find_patients(sources: list[Source], rows: Ints) -> tuple[Ints | None, list[str]]:
+    """A code for each eye's patient, or None where the file does not say; and notices."""
+    records = [s for s in sources if s.known_name == "patient" and s.cells.filled.any()]
+    identifiers = [s for s in sources if s.meaning.kind is Kind.IDENTIFIER and s.cells.filled.any()]
+    personal = [source for source in identifiers if source.meaning.name in ("name", "birth")]
+    notices = []
+    if records:
+        candidates = [_completed(source.cells.groups(), rows) for source in records]
+        # Of several, the one that joins most eyes is the one that cannot be a row counter.
+        best = int(np.argmin([codes.max() for codes in candidates]))
+        codes, used = candidates[best], records[best : best + 1]
+        if any((codes != other).any() for other in candidates):
+            notices.append(
+                f"{quoted(s.header for s in records)} group the eyes differently; "
+                f"'{used[0].header}' is used. Choose with --column patient=HEADER."
+            )
+        if unknown := int(used[0].cells.blank.sum()):
+            notices.append(
+                f"'{used[0].header}' is empty for {counted(unknown, 'eye')}; each such row "
+                "counts as a patient of its own."
+            )
+    elif any(source.meaning.name == "name" for source in personal):
+        codes, used = _completed(_joint_codes(personal), rows), personal
+        notices.append(
+            f"Eyes with the same {quoted(s.header for s in used)} count as one patient's. "
+            "To go by another column, give --column patient=HEADER."
+        )
+    else:
+        return None, [
+            f"'{source.header}' repeats, but it is not taken to mean patients, so two eyes of one "
+            "patient count as unrelated. If it does, give "
+            f"{column_option('patient', source.header)}."
+            for source in identifiers
+            if source.meaning.name == "id"
+            and _completed(source.cells.groups(), rows).max() + 1 < len(np.unique(rows))
+        ]
+    if crowded := int((np.bincount(codes) > 2).sum()):
+        notices.append(
+            f"By {quoted(s.header for s in used)}, more than two eyes belong to "
+            f"{counted(crowded, 'patient')}. Look for repeated visits or shared identifiers."
+        )
+    return codes, notices
+
+
+def _joint_codes(sources: list[Source]) -> Ints:
+    joint = np.zeros(len(sources[0].cells), np.int64)
+    named = np.zeros(len(joint), bool)
+    for source in sources:
+        codes = source.cells.groups()
+        joint = pd.factorize(joint * (len(codes) + 1) + codes + 1)[0]
+        named |= (codes >= 0) & (source.meaning.name == "name")
+    return np.where(named, joint, -1)
+
+
+def _completed(codes: Ints, rows: Ints) -> Ints:
+    """Codes from 0 by first appearance, where a row with no identifier is its own patient."""
+    return renumbered(np.where(codes < 0, -rows, codes))
+
+
+def renumbered(codes: Ints) -> Ints:
+    """Codes from 0, by first appearance."""
+    steps = np.diff(codes, prepend=codes[:1])
+    return np.cumsum(steps > 0) if (steps >= 0).all() else pd.factorize(codes)[0]

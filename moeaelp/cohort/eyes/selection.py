@@ -1,0 +1,106 @@
+"""The eyes that an analysis uses, and an account of those that it leaves out."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from moeaelp.arrays import Bools, Ints
+from moeaelp.cohort.values.fields import Fault
+from moeaelp.cohort.wording import counted, listed
+from moeaelp.errors import InputError
+
+_MOST_FAULTS = 20
+# A date or a record number that has slipped into a column of measurements.
+_PERSONAL_NUMBER = re.compile(r"\d+([-./ ])\w+\1\d{2,}|(?<![.,\d])\d{6,}")
+
+
+@dataclass(frozen=True)
+class Selection:
+    eyes: dict[str, NDArray[Any]]
+    excluded: pd.DataFrame  # row, [eye], reason
+    flow: pd.DataFrame  # step, eyes
+    missing: pd.DataFrame  # column, missing
+    notices: list[str]
+
+
+class Tally:
+    """Eyes still in, with the reason for each one that is out and the count after each step."""
+
+    def __init__(self, rows: Ints, sides: NDArray[np.str_] | None) -> None:
+        self._rows, self._sides = rows, sides
+        self._reasons = np.full(len(rows), "", dtype=object)
+        self._steps = [("rows read", int((np.diff(rows) > 0).sum()) + 1)]
+        if sides is not None:
+            self._steps.append(("eyes in those rows", len(rows)))
+        self.kept: Bools = np.ones(len(rows), bool)
+        self.notices: list[str] = []
+
+    def leave_out(self, step: str, reason: str, causes: Mapping[str, Bools]) -> None:
+        """Drop the eyes that any cause marks. The causes' names fill the {} in `reason`."""
+        out = np.zeros(len(self.kept), bool)
+        counts = []
+        for cause, marked in causes.items():
+            marked = marked & self.kept
+            if marked.any():
+                self._reasons[marked & out] += ", "
+                self._reasons[marked] += cause
+                out |= marked
+                counts.append(f"{cause} ({marked.sum():,})" if len(causes) > 1 else cause)
+        if not out.any():
+            return
+        before, _, after = reason.partition("{}")
+        self._reasons[out] = before + self._reasons[out] + after
+        self.kept &= ~out
+        self._steps.append((step, int(self.kept.sum())))
+        why = before + listed(counts) + after
+        self.notices.append(f"Left out {counted(int(out.sum()), 'eye')}: {why}.")
+        if not self.kept.any():
+            raise InputError(" ".join(["No eye is left.", *self.notices]))
+
+    def excluded(self) -> pd.DataFrame:
+        out = ~self.kept
+        sides = {} if self._sides is None else {"eye": self._sides[out]}
+        return pd.DataFrame({"row": self._rows[out], **sides, "reason": self._reasons[out]})
+
+    def flow(self) -> pd.DataFrame:
+        steps = [*self._steps, ("eyes used", int(self.kept.sum()))]
+        return pd.DataFrame(steps, columns=["step", "eyes"])
+
+    def describe(self, faults: list[Fault], is_personal: Callable[[str], bool]) -> list[str]:
+        """A line for each of the first faulty cells, and one that counts the rest."""
+        # Two derived columns can share a part, and so a fault.
+        cells: dict[tuple[str, str], tuple[Fault, Bools]] = {}
+        for fault in faults:
+            _, seen = cells.get((fault.header, fault.reason), (fault, False))
+            cells[fault.header, fault.reason] = fault, (fault.where & self.kept) | seen
+        first = [
+            (int(position), fault)
+            for fault, where in cells.values()
+            for position in np.flatnonzero(where)[:_MOST_FAULTS]
+        ]
+        lines = []
+        for position, fault in sorted(first, key=lambda cell: cell[0])[:_MOST_FAULTS]:
+            text = fault.cells.text_at(position)
+            hidden = len(text) > 30 or _PERSONAL_NUMBER.search(text) or is_personal(text)
+            side = "" if self._sides is None else f" {self._sides[position]}"
+            value = "the value (not shown, as it may be personal)" if hidden else text
+            lines.append(
+                f"row {self._rows[position]}{side}, {fault.header}: {value} {fault.reason}"
+            )
+        rest = sum(int(where.sum()) for _, where in cells.values()) - len(lines)
+        return [*lines, f"and {rest:,} more"] if rest else lines
+
+
+def second_eyes(patients: Ints, kept: Bools, rule: str, seed: int) -> Bools:
+    """All but one of each patient's eyes, among those that are kept."""
+    order = np.flatnonzero(kept)
+    if rule == "random":
+        order = np.random.default_rng(seed).permutation(order)
+    second = np.zeros(len(kept), bool)
+    second[order] = pd.Series(patients[order]).duplicated()
+    return second

@@ -1,0 +1,124 @@
+"""Rows that hold both eyes of a patient, turned into one row for each eye."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moeaelp.arrays import Bools, Ints
+from moeaelp.cohort.columns import PER_EYE
+from moeaelp.cohort.files.cells import Cells, folded
+from moeaelp.cohort.files.limits import check_shape
+from moeaelp.cohort.headers.header_words import key_of
+from moeaelp.cohort.headers.sources import Source
+from moeaelp.cohort.headers.vocabulary import Kind, Meaning
+from moeaelp.cohort.values.spellings import read_side
+
+SIDES = ("OD", "OS")
+
+_SIDE_MARK = re.compile(
+    r"(?i:(?<![a-z])(?:od|os|right|left|re?|le?)(?: eye)?(?![a-z]))|(?<=[a-z])(?:O[DS]|Right|Left)"
+)
+
+
+@dataclass(frozen=True)
+class EyeColumns:
+    """Columns with one cell for each eye."""
+
+    sources: list[Source]
+    rows: Ints
+    sides: NDArray[np.str_] | None = None  # only where a row holds two eyes
+    notices: tuple[str, ...] = ()
+
+
+def one_row_per_eye(sources: list[Source], rows: Ints) -> EyeColumns:
+    measured = {source.side for source in sources if source.known_name in PER_EYE}
+    every_side = {source.side for source in sources}
+    if not (set(SIDES) <= measured or (set(SIDES) <= every_side and not measured)):
+        return EyeColumns([_beside_unsided(source, measured) for source in sources], rows)
+
+    present = np.zeros((len(rows), 2), bool)
+    for source in sources:
+        if source.side and (source.known_name in PER_EYE or not measured):
+            present[:, SIDES.index(source.side)] |= ~source.cells.blank
+    present[~present.any(axis=1), 0] = True  # so that the row is counted, as an eye with no values
+    notices = []
+    for source in sources:
+        if source.known_name == "eye" and not source.side:
+            is_right, is_left = (_is_side(source.cells, side) for side in SIDES)
+            present[is_right], present[is_left] = (True, False), (False, True)
+            notices.append(
+                f"Where '{source.header}' names one eye, only that eye's columns are read."
+            )
+    position, side = np.nonzero(present)
+    check_shape(len(position), len(sources))
+    has_both = present[:, 0] & present[:, 1]
+
+    joined = []
+    for members in _pairs(sources):
+        if members[0].side:
+            joined.append(_join(members, position, side))
+        else:
+            shared = _shared(members[0], has_both)
+            joined.append(replace(shared, cells=shared.cells.take(position)))
+    return EyeColumns(joined, rows[position], np.array(SIDES)[side], tuple(notices))
+
+
+def _is_side(cells: Cells, side: str) -> Bools:
+    return cells.where(lambda text: read_side(folded(text)) == side)
+
+
+def _beside_unsided(source: Source, measured: set[str]) -> Source:
+    """Among columns with no side, a lone "AL OS" may be the fellow eye's."""
+    if source.side and source.known_name in PER_EYE and "" in measured and not source.forced:
+        return source.doubted("is one side's, where other measurements name no side")
+    return source
+
+
+def _pairs(sources: list[Source]) -> list[list[Source]]:
+    """The sources in the file's order, with a right and a left column of one thing together."""
+    groups: dict[object, list[Source]] = {}
+    turns: Counter[tuple[str, str]] = Counter()
+    for source in sources:
+        thing = source.known_name or key_of(source.stem)
+        turns[source.side, thing] += 1
+        key = (thing, turns[source.side, thing]) if source.side else source.header
+        groups.setdefault(key, []).append(source)
+    return list(groups.values())
+
+
+def _join(members: list[Source], position: Ints, side: Ints) -> Source:
+    typed = all(member.cells.is_typed for member in members)
+    raw: NDArray[Any] = np.full(len(position), np.nan, dtype=float if typed else object)
+    for member in members:
+        own = side == SIDES.index(member.side)
+        raw[own] = member.cells.raw[position[own]]
+    first = members[0]
+    return replace(
+        first,
+        header=_without_side(first),
+        cells=Cells(raw, first.cells.decimal),
+        pair=tuple((member.side, member.header) for member in members),
+    )
+
+
+def _without_side(source: Source) -> str:
+    """ "Kane" for "Kane (OD)", in the user's own spelling."""
+    for mark in _SIDE_MARK.finditer(source.header):
+        rest = source.header[: mark.start()] + source.header[mark.end() :]
+        rest = " ".join(re.sub(r"\(\)|\[\]", "", rest).replace("__", "_").split()).strip(" _-.,")
+        if key_of(re.sub(r" \[\d+\]$", "", rest)) == key_of(source.stem):
+            return rest
+    return source.stem
+
+
+def _shared(source: Source, has_both: Bools) -> Source:
+    if source.known_name == "eye":
+        return replace(source, meaning=Meaning(Kind.SET_ASIDE, note="chooses the eye of each row"))
+    is_one_eyes = source.known_name in PER_EYE and not source.forced
+    if is_one_eyes and (has_both & ~source.cells.blank).any():
+        return source.doubted("names no side, in rows that hold two eyes")
+    return source

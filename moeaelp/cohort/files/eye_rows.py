@@ -1,0 +1,175 @@
+"""Telling rows of eyes from empty rows, notes, repeated headers and summary statistics."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from moeaelp.arrays import Bools, Floats, Ints
+from moeaelp.cohort.columns import PER_EYE
+from moeaelp.cohort.files.cells import folded, is_blank, parse_number
+from moeaelp.cohort.files.sheet import Sheet
+from moeaelp.cohort.headers.header_rows import header_score, known_name
+from moeaelp.cohort.wording import row_list
+from moeaelp.errors import InputError
+
+Statistic = Callable[[Floats], Any]
+
+_STATISTIC = (
+    r"means?|averages?|avg|median|(?:sub|grand )?totals?|sum|std|st\.? ?dev|standard deviation"
+    r"|standard error|variance|minimum|maximum|range|count|iqr|mittelwert|summe|gesamt|moyenne"
+    r"|promedio|media|平均値?|標準偏差|合計"
+)
+# Also a first name, a surgeon's initials or "no": these need more than the word.
+_SHORT_STATISTIC = r"s\.?d|sem?|min|max|n|mw"
+_SUMMARY_LABEL = re.compile(
+    rf"(?:overall |group )?(?:(?P<plain>{_STATISTIC})|{_SHORT_STATISTIC})\.?"
+    rf"(?: ?(?:±|\+/-|[(/,-]) ?(?:{_STATISTIC}|{_SHORT_STATISTIC})\)?"
+    r"| values?| of all| \(.*\))? ?[:=]?",
+)
+_MOST_KEPT_BY_HAND = 100_000  # among more eyes, a row of means is also too light to matter
+_MOST_NOTES = 2_000
+_LAST_ROWS = 8  # as many as a block of statistics takes
+
+
+def keep_eye_rows(sheet: Sheet) -> Sheet:
+    _refuse_table_above(sheet)
+    filled = np.zeros(len(sheet.rows), bool)
+    for cells in sheet.columns:
+        filled |= cells.filled
+    sheet = sheet.keep(filled)
+    for find, what in (
+        (_rows_of_words, "a note or a repeated header"),
+        (_labelled_summaries, "summary statistics"),
+        (_unlabelled_summaries, "statistics of the rows above"),
+    ):
+        skipped = find(sheet)
+        if skipped.any():
+            notice = f"Skipped {row_list(sheet.rows[skipped])}: {what}, not an eye."
+            sheet = replace(sheet.keep(~skipped), notices=(*sheet.notices, notice))
+    return sheet
+
+
+def _refuse_table_above(sheet: Sheet) -> None:
+    numeric_rows = [
+        place + 1
+        for place, row in enumerate(sheet.top[: sheet.header_start])
+        if sum(parse_number(cell) is not None for cell in row) >= 3
+        and not any(_SUMMARY_LABEL.fullmatch(folded(cell)) for cell in row)
+    ]
+    if len(numeric_rows) >= 2:
+        raise InputError(
+            f"There is a table in {row_list(np.array(numeric_rows))}, above the header in row "
+            f"{sheet.header_start + 1}. Keep one table, with one header, on the sheet."
+        )
+
+
+def _rows_without_numbers(sheet: Sheet) -> Ints:
+    candidates = np.ones(len(sheet.rows), bool)
+    for cells in sheet.columns:
+        if cells.is_typed:
+            candidates &= ~cells.filled
+    positions = np.flatnonzero(candidates)
+    # Measurements go first, and leave few rows whose text needs parsing.
+    named = zip(sheet.headers, sheet.columns, strict=True)
+    for _, cells in sorted(named, key=lambda c: known_name(c[0]) not in PER_EYE):
+        positions = positions[np.isnan(cells.take(positions).numbers()[0])]
+    return positions
+
+
+def _rows_of_words(sheet: Sheet) -> Bools:
+    skipped = np.zeros(len(sheet.rows), bool)
+    positions = _rows_without_numbers(sheet)
+    if len(positions) == len(sheet.rows):
+        return skipped
+    top = [_keyed_cells(row) for row in sheet.top]
+    # Beyond so many, such rows are left to count as eyes with missing or unreadable values.
+    for position in np.union1d(positions[:_MOST_NOTES], positions[-_LAST_ROWS:]):
+        texts = sheet.row_texts(position)
+        cells = _keyed_cells(texts)
+        if len(cells) > 1 and any(cells <= row for row in top):
+            skipped[position] = True
+        elif header_score(texts)[0] >= 3:
+            raise InputError(
+                f"Row {sheet.rows[position]} is a second header, with other columns than the "
+                "first. Keep one table, with one header, on the sheet."
+            )
+        elif len(cells) == 1 and len(texts) > 2:
+            # A lone record number is an eye with no values, and is counted as one.
+            skipped[position] = not re.fullmatch(r"\S*\d\S*|#\S+", cells.pop()[1])
+    return skipped
+
+
+def _keyed_cells(row: Sequence[str]) -> set[tuple[int, str]]:
+    return {(place, folded(cell)) for place, cell in enumerate(row) if not is_blank(cell)}
+
+
+def _labelled_summaries(sheet: Sheet) -> Bools:
+    """Rows whose only word is "Mean", "SD" or the like."""
+    plain, short = np.zeros((2, len(sheet.rows)), bool)
+    labelled = np.zeros(len(sheet.rows), bool)
+    for cells in sheet.columns:
+        if not cells.is_typed:
+            labelled |= cells.matching(_SUMMARY_LABEL)
+    # A word that fills a column ("Pupil: average") is a value, and labels no statistic.
+    if labelled.sum() > max(len(sheet.rows) / 2, 2 * _LAST_ROWS):
+        labelled[:-_LAST_ROWS] = False
+    for position in np.flatnonzero(labelled):
+        texts = [text for text in sheet.row_texts(position) if not is_blank(text)]
+        words = [text for text in texts if re.match(r"[^\W\d_]", text)]
+        if words == texts[:1] and (label := _SUMMARY_LABEL.fullmatch(folded(words[0]))):
+            (plain if label["plain"] else short)[position] = True
+    found = np.flatnonzero(plain | short)
+    for block in np.split(found, np.flatnonzero(np.diff(found) > 1) + 1):
+        if len(block) and not (plain[block].any() or _stands_apart(sheet, block)):
+            short[block] = False
+    return plain | short
+
+
+def _stands_apart(sheet: Sheet, block: Ints) -> bool:
+    """Whether rows end the table, either after an empty row or under several labels."""
+    if block[-1] != len(sheet.rows) - 1 or block[0] == 0:
+        return False
+    labels = {next(filter(None, sheet.row_texts(position))) for position in block}
+    return len(labels) > 1 or sheet.rows[block[0]] > sheet.rows[block[0] - 1] + 1
+
+
+def _unlabelled_summaries(sheet: Sheet) -> Bools:
+    """A last row of column means, as AVERAGE gives it, and the other statistics near it."""
+    count = len(sheet.rows)
+    skipped = np.zeros(count, bool)
+    named = zip(sheet.headers, sheet.columns, strict=True)
+    measured = [cells for header, cells in named if known_name(header) in PER_EYE]
+    if len(measured) < 3 or not 6 <= count <= _MOST_KEPT_BY_HAND:
+        return skipped
+    columns = [cells.numbers()[0] for cells in measured]
+    for first in range(max(count - _LAST_ROWS, 5), count):
+        if _is_statistic(columns, first, first, np.mean):
+            for position in range(first, count):
+                skipped[position] = any(
+                    _is_statistic(columns, first, position, statistic)
+                    for statistic in (np.mean, np.median, np.min, np.max, np.std, _sample_sd, len)
+                )
+            break
+    return skipped
+
+
+def _sample_sd(values: Floats) -> float:
+    return float(np.std(values, ddof=1))
+
+
+def _is_statistic(columns: list[Floats], eyes: int, position: int, statistic: Statistic) -> bool:
+    """Whether a row gives a statistic of the first `eyes` rows, to two decimals, in 3 columns."""
+    agreeing = 0
+    for column in columns:
+        if np.isnan(column[position]):
+            continue
+        values = column[:eyes][~np.isnan(column[:eyes])]
+        if len(values) < 2:
+            return False
+        if abs(statistic(values) - column[position]) > (0.5 if values[0] > 100 else 0.00501):
+            return False
+        agreeing += bool(np.ptp(values) > 0.1)
+    return agreeing >= 3

@@ -1,0 +1,1 @@
+"""Finding the headers, and what each one means."""

@@ -1,0 +1,61 @@
+"""The table that shows each header and what it was taken for."""
+
+import numpy as np
+import pandas as pd
+
+from moeaelp.cohort.columns import COLUMNS, KNOWN
+from moeaelp.cohort.eyes.two_eyes import EyeColumns
+from moeaelp.cohort.headers.sources import Source
+from moeaelp.cohort.headers.vocabulary import Kind
+from moeaelp.cohort.values.catalogue import Catalogue
+from moeaelp.cohort.values.deriving import parts_of
+from moeaelp.cohort.wording import column_option
+
+_FIELDS = ["header", "taken_as", "unit", "minimum", "maximum", "missing", "forced", "note"]
+
+
+def describe_headers(catalogue: Catalogue, eyes: EyeColumns) -> pd.DataFrame:
+    """Only known measurements get a range: any other column may hold record numbers."""
+    lines = []
+    for source in catalogue.sources:
+        field, name = catalogue.read.get(source), source.known_name
+        for side, header in source.pair or [("", source.header)]:
+            own = eyes.sides == side if side else slice(None)
+            missing = field.missing if field else ~source.cells.filled
+            low = high = np.nan
+            if field and not KNOWN[name].is_text and len(values := field.values[own]):
+                low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+            notes = [side, *_notes(source, catalogue)]
+            if field and (invalid := int(field.invalid[own].sum())):
+                notes.append(f"{invalid:,} invalid")
+            unit = KNOWN[name].unit if name else ""
+            note = "; ".join(filter(None, notes))
+            count = int(missing[own].sum())
+            lines.append((header, _taken_as(source), unit, low, high, count, source.forced, note))
+    return pd.DataFrame(lines, columns=_FIELDS)
+
+
+def _taken_as(source: Source) -> str:
+    if source.known_name:
+        return source.known_name
+    if source.meaning.kind is not Kind.OTHER:
+        return str(source.meaning.kind)
+    if not source.cells.filled.any():
+        return "empty"
+    return "other number" if source.is_numeric else "other text"
+
+
+def _notes(source: Source, catalogue: Catalogue) -> list[str]:
+    meaning, name = source.meaning, source.known_name
+    if meaning.kind is Kind.UNCLEAR:
+        return [meaning.note, f"to use it, {column_option(meaning.name, source.header)}"]
+    if source not in catalogue.read:
+        return [meaning.note, "values never shown" * source.is_private]
+    notes = ["set with --column" * source.forced, catalogue.read[source].note]
+    for column, field in catalogue.canonical.items():
+        if any(name in parts for parts in parts_of(column)):
+            if column != name and f"'{source.header}'" in field.origin:
+                notes.append(f"gives {column}")
+            if field.ambiguity and (column == name or name not in COLUMNS):
+                notes.append(f"{column} is ambiguous")
+    return notes

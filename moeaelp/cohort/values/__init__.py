@@ -1,0 +1,1 @@
+"""From cells to checked values in the project's units."""

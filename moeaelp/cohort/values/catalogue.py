@@ -1,0 +1,205 @@
+"""Every column of a cohort by name, and why a name that is asked for is not there."""
+
+from functools import cached_property
+
+import numpy as np
+
+from moeaelp.cohort.columns import COLUMNS, KNOWN, OUTCOMES
+from moeaelp.cohort.eyes.two_eyes import EyeColumns
+from moeaelp.cohort.files.cells import cell_text
+from moeaelp.cohort.headers.header_words import key_of
+from moeaelp.cohort.headers.sources import Source
+from moeaelp.cohort.headers.vocabulary import Kind, interpret
+from moeaelp.cohort.values.deriving import derive, merge_twins, parts_of
+from moeaelp.cohort.values.fields import Field, label_field, number_field
+from moeaelp.cohort.wording import column_option, listed, quoted
+from moeaelp.errors import InputError
+from moeaelp.settings.checking import suggestion
+from moeaelp.settings.cohort_reading import ReadSettings
+
+
+class Catalogue:
+    """Canonical columns go by their canonical names, and all others by their headers."""
+
+    def __init__(self, eyes: EyeColumns, settings: ReadSettings) -> None:
+        self.sources = eyes.sources
+        self.read: dict[Source, Field] = {}
+        twins: dict[str, list[tuple[Source, Field]]] = {}
+        for source in self.sources:
+            name = source.known_name
+            if name and name != "patient":
+                read = label_field if KNOWN[name].is_text else number_field
+                self.read[source] = field = read(source)
+                if not field.is_empty:
+                    twins.setdefault(name, []).append((source, field))
+        self._given = {name: merge_twins(name, pairs, eyes.rows) for name, pairs in twins.items()}
+        self._givers = {name: pairs[0][0] for name, pairs in twins.items()}
+        self.canonical, self.notices, self.keratometric_index = derive(
+            self._given, self._givers, eyes.rows, settings
+        )
+        if eyes.sides is not None:
+            self.canonical["eye"] = Field(eyes.sides, "the headers")
+
+        self.notices += [
+            f"'{source.header}' is not used: it {source.meaning.note}. "
+            f"To use it, give {column_option(source.meaning.name, source.header)}."
+            for source in self.sources
+            if source.meaning.kind is Kind.UNCLEAR
+            and source.meaning.name in COLUMNS.keys() - self.canonical.keys()
+        ]
+
+        self.names: dict[Source, str] = {}
+        self.others: dict[str, Source] = {}
+        for source in self.sources:
+            name = source.known_name
+            if name not in COLUMNS:
+                name = source.header
+                while name in COLUMNS or name in self.others or name == "row":
+                    name += " [2]"
+                self.others[name] = source
+            self.names[source] = name
+
+    @cached_property
+    def _spellings(self) -> list[dict[str, str]]:
+        """Ways to name a column, the most exact first."""
+        headers = {
+            header: name
+            for source, name in reversed(self.names.items())
+            for header in (source.header, *dict(source.pair).values())
+        }
+        exact = headers | {name: name for name in (*self.others, *self.canonical, "patient")}
+        parts = {name: self.names[source] for name, source in self._givers.items()}
+        loose: dict[str, set[str]] = {}
+        for spelling, name in exact.items():
+            loose.setdefault(key_of(spelling), set()).add(name)
+        unique = {key: names.pop() for key, names in loose.items() if key and len(names) == 1}
+        return [exact, {key_of(part): name for part, name in parts.items()} | unique]
+
+    def find(self, typed: str) -> str | None:
+        exact, loose = self._spellings
+        typed = cell_text(typed)
+        if typed in COLUMNS:
+            return typed
+        if name := exact.get(typed) or loose.get(key_of(typed)):
+            return name
+        meaning = interpret(typed)
+        # Not outcomes: "SE 3 months" must not find the column "SE 1 month".
+        is_synonym = meaning.kind is Kind.KNOWN and meaning.name in COLUMNS.keys() - OUTCOMES
+        return meaning.name if is_synonym else None
+
+    def resolve(self, typed: str) -> str:
+        name = self.find(typed)
+        if name is None:
+            usable = [*self.canonical, *(n for n, s in self.others.items() if not s.is_private)]
+            raise InputError(
+                f"The cohort has no column '{typed}'.{suggestion(typed, usable)} "
+                f"It has {quoted(usable, most=40)}."
+            )
+        if name == "patient" or (name in self.others and self.others[name].is_private):
+            raise InputError(
+                f"'{typed}' identifies patients, to judge by its header or its long whole "
+                "numbers, and such values are kept out of every result."
+            )
+        if name in self.others:
+            if not self.others[name].cells.filled.any():
+                raise InputError(f"The column '{name}' is empty.")
+        elif name not in self.canonical:
+            raise InputError(self._absence(name))
+        elif self.canonical[name].ambiguity:
+            raise InputError(self.canonical[name].ambiguity)
+        return name
+
+    def is_numeric(self, name: str) -> bool:
+        return not COLUMNS[name].is_text if name in COLUMNS else self.others[name].is_numeric
+
+    def numbers(self, name: str) -> Field:
+        if name in self.canonical and self.is_numeric(name):
+            return self.canonical[name]
+        if name in self.others:
+            source = self.others[name]
+            field = self.read.get(source) or number_field(source)
+            if source.is_numeric or not np.isnan(field.values).all():
+                return field
+        raise InputError(f"The column '{name}' holds text, where numbers are needed.")
+
+    def labels(self, name: str) -> Field:
+        if name in self.others:
+            return label_field(self.others[name])
+        field = self.canonical[name]
+        if COLUMNS[name].is_text:
+            return field
+        distinct, codes = np.unique(field.values, return_inverse=True)
+        texts = np.array([cell_text(value) for value in distinct])
+        return Field(texts[codes], field.origin, field.faults)
+
+    def default_predictors(self, target: str) -> list[str]:
+        target = self.resolve(target)
+        barred = {target, *self.parts(target), *self.outcomes}
+        # In a table with no ocular measurement, a header such as "c" or "s" is only a name.
+        is_ocular = any(KNOWN[name].unit in ("mm", "D") for name in self._given)
+        names = [
+            name
+            for source, name in self.names.items()
+            if source.meaning.kind in (Kind.KNOWN, Kind.OTHER, Kind.UNCLEAR)
+            and not (is_ocular and source.meaning.name in OUTCOMES)
+            and name in self.numeric_names
+            and name not in barred
+        ]
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def numeric_names(self) -> list[str]:
+        """The file's own columns of numbers."""
+        names = dict.fromkeys(self.names.values())
+        return [
+            n for n in names if (n in self.canonical or n in self.others) and self.is_numeric(n)
+        ]
+
+    @cached_property
+    def outcomes(self) -> set[str]:
+        """The columns that are known only after surgery."""
+        return (self.canonical.keys() & OUTCOMES) | {
+            name
+            for source, name in self.names.items()
+            if source.known_name in OUTCOMES or source.meaning.kind is Kind.OUTCOME
+        }
+
+    def parts(self, name: str) -> set[str]:
+        """The columns that restate a part of `name`, as a sphere does of the refraction."""
+        parts = {part for route in parts_of(name) for part in route if part not in COLUMNS}
+        return {own for source, own in self.names.items() if source.known_name in parts}
+
+    def _absence(self, name: str) -> str:
+        """That a canonical column is missing, what in the file comes near it, and the fix."""
+        routes = parts_of(name)
+        parts = {part for route in routes for part in route}
+        hints = []
+        for route in routes:
+            present = [part for part in route if part in self._givers]
+            if present:
+                lacking = next(part for part in route if part not in present)
+                header = self._givers[present[0]].header
+                hints.append(
+                    f"'{header}' gives it only together with the {KNOWN[lacking].label.lower()} "
+                    f"(--column {lacking}=HEADER)."
+                )
+                if present == ["postop_sphere"]:
+                    hints.append(
+                        "A sphere with no cylinder is not a spherical equivalent; to use it all "
+                        f"the same, give {column_option(name, header)}."
+                    )
+        unclear: dict[str, list[Source]] = {}
+        for source in self.sources:
+            if source.meaning.kind is Kind.UNCLEAR and source.meaning.name in parts:
+                unclear.setdefault(source.meaning.note, []).append(source)
+            elif source.known_name in parts and self.read[source].is_empty:
+                hints.append(f"'{source.header}' is empty.")
+        for note, sources in unclear.items():
+            options = listed(column_option(s.meaning.name, s.header) for s in sources)
+            hints.append(f"{quoted(s.header for s in sources)} {note}; if right, give {options}.")
+        if name == "refraction" and "target_refraction" in self._givers:
+            header = self._givers["target_refraction"].header
+            hints.append(f"'{header}' is what was aimed at, not what was achieved.")
+        if not unclear:
+            hints.append(f"If another header holds it, give --column {name}=HEADER.")
+        return " ".join([f"The cohort has no {name} ({COLUMNS[name].label}).", *hints])

@@ -1,0 +1,178 @@
+"""A column's values in the project's units, with what is wrong with any of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moeaelp.arrays import Bools, Floats
+from moeaelp.cohort.columns import KNOWN
+from moeaelp.cohort.files.cells import Cells, Spelling, folded, is_blank, label_key
+from moeaelp.cohort.headers.sources import Source
+from moeaelp.cohort.headers.vocabulary import Kind
+from moeaelp.cohort.values import spellings
+
+_SPELLINGS: dict[str, Spelling] = {
+    "sex": spellings.read_sex,
+    "refraction": spellings.read_refraction,
+    "target_refraction": spellings.read_refraction,
+    "postop_sphere": spellings.read_sphere,
+    "postop_cylinder": spellings.read_cylinder,
+}
+_LONGEST_LABEL = 100  # in an array of text, every eye takes the room of the longest
+_CODES_FOR_MISSING = [99, 99.9, 99.99, 888, 999, 999.9, 999.99, 8888, 9999, 99999]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The cells of one column that are wrong in one way."""
+
+    where: Bools
+    header: str
+    cells: Cells
+    reason: str
+
+
+@dataclass(frozen=True)
+class Field:
+    values: NDArray[Any]  # numbers with NaN, or text with "", where missing or invalid
+    origin: str  # the headers it comes from, for messages
+    faults: tuple[Fault, ...] = ()
+    ambiguity: str = ""  # why it cannot be used until the user has settled something
+    note: str = ""
+
+    @cached_property
+    def invalid(self) -> Bools:
+        invalid = np.zeros(len(self.values), bool)
+        for fault in self.faults:
+            invalid |= fault.where
+        return invalid
+
+    @cached_property
+    def missing(self) -> Bools:
+        blank = np.isnan(self.values) if self.values.dtype.kind == "f" else self.values == ""
+        return blank & ~self.invalid if self.faults else blank
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.ambiguity and bool(self.missing.all())
+
+    def rejecting(self, where: Bools, header: str, cells: Cells, reason: str) -> "Field":
+        if not where.any():
+            return self
+        values = self.values.copy()
+        values[where] = np.nan if values.dtype.kind == "f" else ""
+        faults = (*self.faults, Fault(where, header, cells, reason))
+        return replace(self, values=values, faults=faults)
+
+
+def combined(rule: Callable[..., Floats], *fields: Field) -> Field:
+    """A field computed from others, which inherits their faults."""
+    return Field(
+        rule(*(field.values for field in fields)),
+        " and ".join(field.origin for field in fields),
+        tuple(fault for field in fields for fault in field.faults),
+        next((field.ambiguity for field in fields if field.ambiguity), ""),
+    )
+
+
+def filled_from(field: Field, reserve: Field) -> Field:
+    """The field, with its missing values taken from another."""
+    gaps = field.missing & ~reserve.missing
+    if not gaps.any():
+        return field
+    faults = tuple(replace(fault, where=fault.where & gaps) for fault in reserve.faults)
+    values = np.where(gaps, reserve.values, field.values)
+    return replace(field, values=values, faults=field.faults + faults)
+
+
+def within_limits(field: Field, name: str, header: str, cells: Cells) -> Field:
+    column = KNOWN[name]
+    outside = (field.values < column.low) | (field.values > column.high)
+    reason = f"is outside {column.low:g} to {column.high:g} {column.unit}".strip()
+    return field.rejecting(outside, header, cells, reason)
+
+
+def number_field(source: Source) -> Field:
+    name, cells = source.known_name, source.cells
+    if name:
+        spelling = _SPELLINGS.get(name, spellings.read_with_unit)
+    elif source.meaning.kind is Kind.OTHER and not source.meaning.note:
+        spelling = spellings.read_word
+    else:
+        spelling = spellings.read_refraction
+    values, unreadable = cells.numbers(spelling)
+    note = ""
+    if name == "sex":
+        values, note = _coded_sex(values, source)
+    elif name and KNOWN[name].unit == "mm":
+        values, note = _in_millimetres(values, source)
+    elif name.startswith("k") and name.endswith("_back"):
+        values = -np.abs(values)
+    field = Field(values, f"'{source.header}'", note=note)
+    reason = "is not M, F, 0 or 1" if name == "sex" else "is not a number"
+    field = field.rejecting(unreadable, source.header, cells, reason)
+    if name == "sex":
+        return field.rejecting(np.abs(np.abs(values - 0.5) - 0.5) > 0, source.header, cells, reason)
+    if name:
+        return within_limits(field, name, source.header, cells)
+    reason = "looks like a code for a missing value"
+    return field.rejecting(_is_code_for_missing(values), source.header, cells, reason)
+
+
+def label_field(source: Source) -> Field:
+    """Text, where spellings that differ only in case or spacing take the first one's form."""
+    codes, texts = source.cells.distinct
+    if source.known_name == "eye":
+        sides = Field(
+            np.array([spellings.read_side(folded(text)) for text in texts], object)[codes],
+            f"'{source.header}'",
+        )
+        unreadable = sides.missing & ~source.cells.blank
+        return sides.rejecting(unreadable, source.header, source.cells, "is not OD or OS")
+    first: dict[str, str] = {}
+    labels = [
+        "" if is_blank(text) else first.setdefault(label_key(text), text[:_LONGEST_LABEL])
+        for text in texts
+    ]
+    field = Field(np.array(labels, object)[codes], f"'{source.header}'")
+    errors = source.cells.where(lambda text: text.startswith("#") and text.endswith(("!", "?")))
+    return field.rejecting(errors, source.header, source.cells, "is a spreadsheet error")
+
+
+def _coded_sex(values: Floats, source: Source) -> tuple[Floats, str]:
+    if not source.is_numeric:
+        return values, "male 1, female 0"
+    if (values == 2).any() and not (values == 0).any():
+        return np.where(values == 2, 0.0, values), "the file's 1 is 1, and its 2 is 0"
+    return values, "0 and 1 as in the file"
+
+
+def _in_millimetres(values: Floats, source: Source) -> tuple[Floats, str]:
+    column, unit = KNOWN[source.known_name], source.meaning.unit
+    if source.known_name == "cct":
+        # The two ranges are a factor of 1,000 apart, so each value tells its own unit.
+        micrometres = values > 100 * column.high
+        if not micrometres.any():
+            return values, "the values are in mm, whatever the header says" * (unit == "µm")
+        mixed = (values <= column.high).any()
+        note = "converted from µm" + " where it was not in mm" * bool(mixed)
+        return np.where(micrometres, values / 1000, values), note
+    if unit not in ("µm", "cm"):
+        return values, ""
+    if column.low <= source.median <= column.high:
+        return values, "the values are in mm, whatever the header says"
+    return values / 1000 if unit == "µm" else values * 10, f"converted from {unit}"
+
+
+def _is_code_for_missing(values: Floats) -> Bools:
+    """999 and its kind, in a column with no limits whose other values are nowhere near."""
+    size = np.abs(values)
+    suspect = np.isin(size, _CODES_FOR_MISSING)
+    others = values[~suspect & ~np.isnan(values)]
+    if not (suspect.any() and len(others)):
+        return np.zeros(len(values), bool)
+    return suspect & ((size > 5 * np.abs(others).max()) | ((values < 0) & (others.min() >= 0)))

@@ -1,0 +1,76 @@
+"""The batch command."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from moeaelp import notices
+from moeaelp.commands.compare import comparison_manifest, comparison_run
+from moeaelp.commands.saving import Out, run_folder, save_with_report
+from moeaelp.execution.running import Progress, run_studies
+from moeaelp.planning import grid
+from moeaelp.runs.manifests import digest, new_manifest
+from moeaelp.runs.run import Run
+from moeaelp.scoring.across_cells import KEPT_TABLES, across_cells
+from moeaelp.settings.commands import BatchSettings
+from moeaelp.settings.study_files import read_study
+
+
+def batch(
+    study: str | os.PathLike[str] | Mapping[str, Any],
+    *,
+    out: Out = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Run:
+    """Run a grid of comparisons as one pool of tasks. Repeating it with the same `out` resumes it.
+
+    `study` is a TOML file or its content. The result's tables are `cells`, `summary`, `verdicts`
+    and, where sets of predictors vary, `contrasts`; with `dry_run=True`, only `cells`.
+    """
+    cells, in_file = read_study(study)
+    settings = BatchSettings.checked(in_file | {k: v for k, v in options.items() if v is not None})
+    comparisons = grid.prepare(cells)
+    manifests = [comparison_manifest(comparison, "compare") for comparison in comparisons]
+    described = grid.cell_table(cells, comparisons)
+    manifest = new_manifest(
+        "batch",
+        settings,
+        digest(*(f"{own['id']}{cell.name}" for cell, own in zip(cells, manifests, strict=True))),
+        grid=list(cells[0].labels),
+        simulated=any(own["simulated"] for own in manifests),
+        methods=list(dict.fromkeys(name for own in manifests for name in own["methods"])),
+        notices=list(dict.fromkeys(notice for own in manifests for notice in own["notices"])),
+    ) | {"seed": sorted({cell.settings.seed for cell in cells})}
+    notices.tell(*manifest["notices"])
+    if settings.dry_run:
+        return Run(manifest, {"cells": described})
+
+    with run_folder(out, manifest, settings.overwrite) as folder:
+        folders = [folder.inner(f"cells/{cell.number}") if folder else None for cell in cells]
+        for inner, own in zip(folders, manifests, strict=True):
+            if inner:
+                inner.begin(own, overwrite=False)
+        studies = [
+            replace(c.study, name=cell.name) for c, cell in zip(comparisons, cells, strict=True)
+        ]
+        runs = {}
+        for index, results in run_studies(
+            studies, folders, settings.jobs, settings.scheduler, progress
+        ):
+            run = comparison_run(comparisons[index], manifests[index], results)
+            if inner := folders[index]:
+                inner.save(run)
+            runs[index] = Run(run.manifest, {stem: run.tables[stem] for stem in KEPT_TABLES})
+        in_order = [runs[index] for index in range(len(cells))]
+        later = [
+            f"In {cell.name}: {notice}"
+            for cell, run in zip(cells, in_order, strict=True)
+            for notice in run.manifest["notices"]
+            if notice not in manifest["notices"]
+        ]
+        notices.tell(*later)
+        manifest |= {"notices": manifest["notices"] + later}
+        whole = Run(manifest, across_cells(cells, described, in_order))
+        return save_with_report(whole, folder, settings)

@@ -1,0 +1,55 @@
+"""`check`: how a cohort is read, and its clean table."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from moeaelp import notices
+from moeaelp.cohort.columns import COLUMNS
+from moeaelp.cohort.reading import read_cohort
+from moeaelp.runs.files import save_table
+from moeaelp.settings.cohort_reading import CheckSettings
+from moeaelp.targets import choose_target, default_predictors, needed_columns
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    table: pd.DataFrame  # one eye a row, in canonical columns and units, with no identifier
+    headers: pd.DataFrame
+    excluded: pd.DataFrame
+    notices: list[str]
+
+
+def check(
+    cohort: str | PathLike[str] | pd.DataFrame,
+    *,
+    out: str | PathLike[str] | None = None,
+    **options: Any,
+) -> CheckResult:
+    """Show what each header is taken for, and save the clean table as the CSV file `out`.
+
+    With `target`, the columns that it needs and its default predictors must be valid, and eyes
+    that lack one are left out. Without it, an ambiguous column or an invalid value is only reported
+    and left blank. The options are the fields of `CheckSettings`.
+    """
+    settings = CheckSettings.checked(options)
+    read = read_cohort(cohort, settings)
+    needed = []
+    if settings.target:
+        predictors = default_predictors(read, choose_target(read, settings.target))
+        needed = [*needed_columns(read, settings.target), *predictors]
+    # Columns that are not understood stay out, because they may hold record numbers.
+    selection = read.select(needed, optional=[*COLUMNS, *read.predictions], text_type=object)
+    eyes = selection.eyes
+    order = [name for name in ("row", *COLUMNS, *eyes) if name in eyes]
+    table = pd.DataFrame({name: eyes[name] for name in order}, copy=False)
+    if read.simulated:
+        table["simulated"] = 1
+    if out is not None:
+        save_table(table, Path(out), overwrite=settings.overwrite, source=cohort)
+    said = read.notices + selection.notices
+    notices.tell(*said)
+    return CheckResult(table, read.headers, selection.excluded, said)

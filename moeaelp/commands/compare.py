@@ -1,0 +1,179 @@
+"""The compare and demo commands, and the tables that come of a comparison."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from moeaelp.arrays import take
+from moeaelp.cohort.simulator import simulate_cohort
+from moeaelp.commands.saving import CohortSource, Out, run_and_keep
+from moeaelp.execution.gathering import (
+    fitted_models,
+    held_out_predictions,
+    out_of_fold,
+    task_notices,
+    task_tables,
+)
+from moeaelp.execution.running import Progress, Results
+from moeaelp.planning.comparison import Comparison, read_cohorts
+from moeaelp.planning.sample import about, row_table
+from moeaelp.runs.manifests import digest, new_manifest
+from moeaelp.runs.run import Run
+from moeaelp.scoring.influence import influence_table
+from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
+from moeaelp.scoring.scored_equations import equation_table
+from moeaelp.scoring.split_scores import HeldOut, score_splits
+from moeaelp.settings.commands import CompareSettings, DemoSettings
+
+# By unit: a difference in MAE that no one would act on, and an error that counts as large.
+_MARGIN = {"D": 0.02, "mm": 0.015}
+_LARGE_ERROR = {"D": 0.5, "mm": 0.3}
+_MARGIN_IN_SDS = 0.025  # for any other outcome
+
+
+def compare(
+    cohort: CohortSource, *, out: Out = None, progress: Progress | None = None, **options: Any
+) -> Run:
+    """Compare methods on held-out eyes over repeated random splits.
+
+    `options` are those of `moeaelp compare --help`, with underscores for hyphens. The result's
+    tables include `summary`, `verdicts`, `predictions`, `tests`, `fronts` and `coefficients`.
+    `progress` is called with the tasks done and the tasks in all.
+    """
+    return _compare("compare", cohort, CompareSettings.checked(options), out, progress)
+
+
+def demo(*, out: Out = None, progress: Progress | None = None, **options: Any) -> Run:
+    """`compare` on simulated eyes shaped like the main paper's. It needs no file."""
+    settings = DemoSettings.checked(options)
+    return _compare("demo", simulate_cohort(settings.eyes, settings.seed), settings, out, progress)
+
+
+def _compare(
+    command: str,
+    cohort: CohortSource,
+    settings: CompareSettings,
+    out: Out,
+    progress: Progress | None,
+) -> Run:
+    comparison = Comparison.of(read_cohorts(cohort, settings), settings)
+    manifest = comparison_manifest(comparison, command)
+    score = partial(comparison_run, comparison, manifest)
+    pool = settings.jobs, settings.scheduler, progress
+    return run_and_keep(comparison.study, manifest, score, out, settings, *pool)
+
+
+def comparison_manifest(comparison: Comparison, command: str) -> dict[str, Any]:
+    plan, settings, target = comparison.plan, comparison.settings, comparison.plan.target
+    limits = settings.limits or default_limits(target, comparison.observed)
+    margin, large_error = _MARGIN_IN_SDS * float(comparison.observed.std()), limits[-1]
+    if target.is_lens_position:
+        margin, large_error = _MARGIN[target.unit], _LARGE_ERROR[target.unit]
+    samples = [comparison.sample, *filter(None, [comparison.external])]
+    train_eyes = [split.train_eyes for split in comparison.splits]
+    external_notices = comparison.external.notices if comparison.external else []
+    return new_manifest(
+        command,
+        settings,
+        digest(*(sample.digest() for sample in samples), target.model_dump_json()),
+        **about(comparison.sample, target, plan.names)
+        | {"simulated": any(sample.simulated for sample in samples)},
+        predictors=list(plan.predictors),
+        formulas=list(plan.formulas),
+        coefficients=plan.coefficient_count(comparison.sample.eyes),
+        scheme="external" if comparison.external else "hold-out" if comparison.groups else "random",
+        splits=len(comparison.splits),
+        groups=comparison.groups,
+        train_eyes=[min(train_eyes), max(train_eyes)],
+        external_eyes=comparison.external.size if comparison.external else None,
+        reference=comparison.reference,
+        margin=settings.margin or margin,
+        large_error=large_error,
+        limits=list(limits),
+        notices=comparison.sample.notices + [f"External cohort: {n}" for n in external_notices],
+    )
+
+
+def comparison_run(comparison: Comparison, manifest: dict[str, Any], results: Results) -> Run:
+    notices = manifest["notices"] + task_notices(results)
+    return Run(manifest | {"notices": notices}, _tables(comparison, manifest, results))
+
+
+def _tables(
+    comparison: Comparison, manifest: dict[str, Any], results: Results
+) -> dict[str, pd.DataFrame]:
+    plan, names = comparison.plan, comparison.plan.names
+    held_out = [
+        HeldOut(
+            split.number,
+            split.train_eyes,
+            comparison.observed[split.held_out],
+            held_out_predictions(results, split, names),
+        )
+        for split in comparison.splits
+    ]
+    over_splits = score_splits(
+        held_out,
+        reference=comparison.reference,
+        formulas=plan.formulas,
+        margin=manifest["margin"],
+        large_error=manifest["large_error"],
+    )
+    scored = np.any([fold.held_out for fold in comparison.folds], axis=0)
+    eyes, observed = take(comparison.eyes, scored), comparison.observed[scored]
+    once = {n: v[scored] for n, v in out_of_fold(results, comparison.folds, names).items()}
+    scoring = (
+        manifest["limits"],
+        comparison.settings.seed,
+        comparison.by,
+        comparison.settings.resamples,
+    )
+    over_eyes = eye_tables(eyes, observed, once, *scoring)
+    tests = [over_splits["tests"], over_eyes["tests"]]
+    models = fitted_models(results, comparison.study.tasks[-1][0])
+
+    found = comparison.sample.tables | over_splits | over_eyes
+    found |= task_tables(
+        results, comparison.splits, [m.family for m in comparison.study.tasks[0][1]]
+    )
+    found |= {
+        "tests": pd.concat([t for t in tests if len(t)] or tests[:1], ignore_index=True),
+        "predictions": _predictions(comparison, held_out),
+        "splits": _membership(comparison),
+        "out_of_fold": prediction_table(eyes, observed, once),
+        "cohort": comparison.sample.description(),
+        "equations": equation_table({name: models[name] for name in plan.methods}),
+    }
+    if plan.predictors:
+        found["influence"] = influence_table(comparison.sample.eyes, plan.target, plan.predictors)
+    if comparison.external:
+        described = comparison.external.tables | {"cohort": comparison.external.description()}
+        found |= {f"external_{stem}": table for stem, table in described.items()}
+        there = {**comparison.external.eyes, **eyes}  # with its lenses, even if training named none
+        again = {name: models[name].zeroed(there).predict(there) for name in names}
+        scores = eye_tables(eyes, observed, again, *scoring)
+        found |= {f"reoptimised_{s}": scores[s] for s in ("accuracy", "subgroups", "tests")}
+        found["reoptimised_predictions"] = prediction_table(eyes, observed, again)
+    return found
+
+
+def _predictions(comparison: Comparison, held_out: Sequence[HeldOut]) -> pd.DataFrame:
+    named = {name: comparison.eyes[name] for name in ("row", "eye") if name in comparison.eyes}
+    parts = [
+        prediction_table(take(named, split.held_out), part.observed, part.predicted)
+        for split, part in zip(comparison.splits, held_out, strict=True)
+    ]
+    table = pd.concat(parts, ignore_index=True)
+    table.insert(0, "split", np.repeat([h.split for h in held_out], [len(p) for p in parts]))
+    return table
+
+
+def _membership(comparison: Comparison) -> pd.DataFrame:
+    count = len(comparison.observed)
+    table = row_table(comparison.eyes, np.tile(np.arange(count), len(comparison.splits)))
+    table.insert(0, "split", np.repeat([split.number for split in comparison.splits], count))
+    held_out = np.concatenate([split.held_out for split in comparison.splits]).astype(np.int8)
+    return table.assign(set=pd.Categorical.from_codes(held_out, ["train", "test"]))

@@ -1,0 +1,228 @@
+"""The evaluate command: scores for columns of predictions, saved equations and formulas."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from moeaelp import notices
+from moeaelp.arrays import Eyes, Floats, all_finite, take
+from moeaelp.cohort.reading import read_cohort
+from moeaelp.cohort.table import Cohort
+from moeaelp.cohort.wording import counted
+from moeaelp.commands.saving import CohortSource, Out, keep
+from moeaelp.errors import InputError, about_file
+from moeaelp.methods.equation import Equation, load_equation
+from moeaelp.methods.fixed import supplied_model, supplied_name
+from moeaelp.methods.model import Model
+from moeaelp.methods.rules import LENS
+from moeaelp.planning.applying import Applied, apply_equation, apply_formula
+from moeaelp.planning.predictors import check_predictions, predicted_target
+from moeaelp.planning.sample import BIOMETRY, Sample, about, find_lens_column, match_lenses
+from moeaelp.planning.study_plan import (
+    cautions,
+    check_constants_are_used,
+    check_formula,
+)
+from moeaelp.runs.manifests import digest, new_manifest
+from moeaelp.runs.run import Run
+from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
+from moeaelp.scoring.scored_equations import equation_table
+from moeaelp.settings.commands import EvaluateSettings
+from moeaelp.settings.names import SAVED_EQUATION
+from moeaelp.targets import REFRACTION, Target, choose_target
+
+ON_THE_COHORT = "cohort"
+
+
+def evaluate(cohort: CohortSource, *, out: Out = None, **options: Any) -> Run:
+    """Score and compare columns of `predictions`, a saved `equation` and each built-in `formula`.
+
+    `options` are those of `moeaelp evaluate --help`. The result's tables include `summary`,
+    `tests`, `subgroups` and `differences`.
+    """
+    settings = EvaluateSettings.checked(options)
+    run = evaluate_cohort(read_cohort(cohort, settings), settings)
+    notices.tell(*run.manifest["notices"])
+    return keep(run, out, settings)
+
+
+def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
+    equations = {
+        SAVED_EQUATION + f" {number}" * (number > 1): load_equation(source)
+        for number, source in enumerate(settings.equation, start=1)
+    }
+    supplied = list(dict.fromkeys(map(cohort.resolve, settings.predictions)))
+    target = _target(cohort, settings, list(equations.values()), supplied)
+    rivals = _rivals(cohort, settings, target, equations, supplied)
+    by = [cohort.resolve(name) for name in settings.by]
+    sample = _sample(cohort, settings, target, rivals, by)
+    check_predictions(sample.eyes, supplied, target)
+    sample, seen = _apart_from_training(sample, equations, settings.allow_training_eyes)
+
+    zeroed_on = None
+    if isinstance(settings.zero, str) and settings.zero == ON_THE_COHORT:
+        zeroed_on = sample
+    elif settings.zero is not None:
+        with about_file("In the --zero file"):
+            zeroed_on = _sample(read_cohort(settings.zero, settings), settings, target, rivals, [])
+        sample.notices.extend(f"Zeroing set: {notice}" for notice in zeroed_on.notices)
+    observed = target.observed(sample.eyes)
+    on_cohort = zeroed_on and np.array_equal(observed, target.observed(zeroed_on.eyes))
+    predicted = {
+        name: _predict(rival, target, sample.eyes, zeroed_on, settings.zero_by)
+        for name, rival in rivals.items()
+    }
+    solved = all_finite(predicted.values())
+    sample = sample.without({"a formula's optics has no solution": ~solved}, "that all can predict")
+    observed, predicted = observed[solved], {n: v[solved] for n, v in predicted.items()}
+
+    limits = settings.limits or default_limits(target, observed)
+    scores = eye_tables(
+        sample.eyes, observed, predicted, limits, settings.seed, by, settings.resamples
+    )
+    notices = [n for rival in rivals.values() for n in rival.notices]
+
+    manifest = new_manifest(
+        "evaluate",
+        settings,
+        digest(sample.digest(), *(values.tobytes() for values in predicted.values())),
+        **about(sample, target, list(rivals)),
+        formulas=[name for name in rivals if name not in equations],
+        limits=list(limits),
+        zeroed_on=zeroed_on and (ON_THE_COHORT if on_cohort else "separate set"),
+        training_eyes_scored=seen,
+        notices=list(
+            dict.fromkeys([*sample.notices, *notices, *cautions(sample.eyes, settings.formula)])
+        ),
+    )
+    found = {
+        "summary": scores["accuracy"],
+        "predictions": prediction_table(sample.eyes, observed, predicted),
+        "cohort": sample.description(),
+    }
+    models = {name: equation.model for name, equation in equations.items()}
+    if models := models | {name: rivals[name].model for name in settings.formula}:
+        found["equations"] = equation_table(models)
+    return Run(manifest, sample.tables | scores | found)
+
+
+def _target(
+    cohort: Cohort, settings: EvaluateSettings, equations: list[Equation], supplied: list[str]
+) -> Target:
+    if not equations:
+        default = REFRACTION if cohort.has(REFRACTION) else None
+        return choose_target(
+            cohort, settings.target or predicted_target(cohort, supplied) or default
+        )
+    first = equations[0].model.target
+    name = choose_target(cohort, settings.target or first.name).name
+    for own in (equation.model.target for equation in equations):
+        if name != own.name and not (name == REFRACTION and own.optics):
+            raise InputError(f"An equation predicts {own.name}, so it cannot be scored on {name}.")
+        if name != REFRACTION and own.optics != first.optics:
+            raise InputError("The equations differ in their optics. Give --target refraction.")
+    return Target(name=name, optics=first.optics)
+
+
+def _rivals(
+    cohort: Cohort,
+    settings: EvaluateSettings,
+    target: Target,
+    equations: dict[str, Equation],
+    supplied: list[str],
+) -> dict[str, Applied]:
+    rivals = {}
+    for name, equation in equations.items():
+        own = Target(name=target.name, optics=equation.model.target.optics)
+        model = Model(target=own, rule=equation.model.rule, offset=equation.model.offset)
+        rivals[name] = replace(apply_equation(equation, cohort, settings), model=model)
+    moves_constants = settings.zero is not None and settings.zero_by == "constant"
+    if isinstance(settings.constants, dict):
+        check_constants_are_used(settings.constants, settings.formula)
+    for name in settings.formula:
+        check_formula(name, target)
+        rivals[name] = apply_formula(
+            name, target, cohort, settings, moves_constants, settings.formula
+        )
+        if not target.is_refraction and settings.zero is None:
+            rivals[name].notices.append(
+                "A formula's position is not the anatomical one: without --zero, its mean error "
+                "against a lens position means little."
+            )
+    # A column is scored as it stands, and needs no biometry, unless its constant is to be moved.
+    for column in supplied:
+        as_it_stands = target.is_refraction and not moves_constants
+        model = supplied_model(column, Target(name=REFRACTION) if as_it_stands else target)
+        rivals[supplied_name(column, rivals)] = Applied(model, (), None, None, [])
+    if not rivals:
+        found = f" These columns look like predictions: {', '.join(cohort.predictions)}."
+        raise InputError(
+            "Say what to score, with --predictions, --equation or --formula."
+            + found * bool(cohort.predictions)
+        )
+    return rivals
+
+
+def _sample(
+    cohort: Cohort,
+    settings: EvaluateSettings,
+    target: Target,
+    rivals: dict[str, Applied],
+    by: list[str],
+) -> Sample:
+    numbers = list(target.needs) if not target.is_refraction else [REFRACTION]
+    labels, optional = list(by), list(BIOMETRY)
+    for rival in rivals.values():
+        lens_numbers, lens_labels = rival.lens_needs(cohort)
+        numbers += [*rival.model.needs, *lens_numbers]
+        numbers += ["iol_power"] * rival.model.target.is_refraction
+        labels += lens_labels
+        optional += rival.model.optional
+    by_lens = settings.zero is not None and settings.zero_by == "constant"
+    sample = Sample.of(
+        cohort, numbers, labels, optional, find_lens_column(cohort) if by_lens else None
+    )
+    if target.optics and not target.is_refraction:
+        sample = sample.without(target.unusable(sample.eyes), "that the optics can solve")
+    return sample
+
+
+def _apart_from_training(
+    sample: Sample, equations: dict[str, Equation], allowed: bool
+) -> tuple[Sample, int]:
+    """The sample to score, and how many of any equation's training eyes are in it."""
+    if not equations:
+        return sample, 0
+    seen = np.any([own.fingerprints.recognise(sample.eyes) for own in equations.values()], axis=0)
+    if allowed:
+        if seen.any():
+            sample.notices.append(
+                f"The equation is scored on {counted(int(seen.sum()), 'eye')} of its own training "
+                "eyes, which flatters it."
+            )
+        return sample, int(seen.sum())
+    if seen.all():
+        raise InputError(
+            "These are the equation's own training eyes, on which it looks better than it is. "
+            "Use new eyes or `moeaelp compare`, or insist with --allow-training-eyes."
+        )
+    return sample.without({"the equation was trained on it": seen}, "new to the equation"), 0
+
+
+def _predict(
+    rival: Applied, target: Target, eyes: Eyes, zeroed_on: Sample | None, zero_by: str
+) -> Floats:
+    model, eyes = rival.model, rival.with_lenses(eyes)
+    if zeroed_on is None:
+        return model.predict(eyes)
+    other = rival.with_lenses(zeroed_on.eyes)
+    errors = target.observed(other) - model.predict(other)
+    if not (solved := np.isfinite(errors)).any():
+        raise InputError("No eye of --zero can be predicted: the optics has no solution for any.")
+    if zero_by == "subtraction":
+        return model.predict(eyes) + errors[solved].mean()
+    other = take(other, solved)
+    if LENS in eyes and LENS in other:
+        other = {**other, LENS: match_lenses(other[LENS], np.unique(eyes[LENS]))}
+    return model.zeroed(other).predict(eyes)

@@ -1,0 +1,191 @@
+"""The fit command: one front on all eyes, and the equation to keep, cross-validated."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from moeaelp.cohort.reading import read_cohort
+from moeaelp.cohort.table import Cohort
+from moeaelp.commands.saving import CohortSource, Out, run_and_keep
+from moeaelp.execution.gathering import fitted_models, out_of_fold, task_notices, task_tables
+from moeaelp.execution.pool import job_count
+from moeaelp.execution.running import Progress, Results
+from moeaelp.execution.task_records import model_terms
+from moeaelp.methods import notation
+from moeaelp.methods.equation import Equation, outward_range
+from moeaelp.methods.fingerprints import Fingerprints
+from moeaelp.methods.intervals import Intervals, Refit
+from moeaelp.methods.model import Model
+from moeaelp.planning import splits as splitting
+from moeaelp.planning.sample import Sample, about
+from moeaelp.planning.splits import Split
+from moeaelp.planning.study_plan import StudyPlan
+from moeaelp.planning.workload import Study
+from moeaelp.runs.manifests import digest, new_manifest
+from moeaelp.runs.run import Run
+from moeaelp.scoring.influence import influence_table
+from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
+from moeaelp.scoring.scored_equations import equation_table
+from moeaelp.settings.commands import FitSettings
+from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED
+
+_RULES = (*PARETO_RULES, RECOMMENDED)
+# With this many measurements an eye is recognised by them alone, whatever its outcome.
+_ENOUGH_TO_RECOGNISE = 6
+
+
+def fit(
+    cohort: CohortSource, *, out: Out = None, progress: Progress | None = None, **options: Any
+) -> Run:
+    """Find one front on all eyes, and the equation to keep.
+
+    `options` are those of `moeaelp fit --help`. The result has the tables `front`, `chosen`,
+    `coefficient_intervals` and `accuracy`, and `equation`, which `predict` takes.
+    """
+    settings = FitSettings.checked(options)
+    fitting = Fitting.of(read_cohort(cohort, settings), settings)
+    manifest = fitting.manifest("fit")
+    score = partial(fitting.results, manifest)
+    return run_and_keep(fitting.study, manifest, score, out, settings, fitting.jobs, None, progress)
+
+
+@dataclass(frozen=True)
+class Fitting:
+    settings: FitSettings
+    plan: StudyPlan
+    sample: Sample
+    folds: list[Split]
+    keratometric_index: float | None
+
+    @classmethod
+    def of(cls, cohort: Cohort, settings: FitSettings) -> "Fitting":
+        methods = list(dict.fromkeys([settings.method, *_RULES, "ols"]))
+        plan = StudyPlan.of([cohort], settings, methods)
+        sample = plan.sample(cohort)
+        # A formula is a rival only where it costs the equation no eye.
+        rivals = StudyPlan.of([cohort], settings, methods, with_default_formulas=True)
+        if all(np.isfinite(sample.eyes.get(name, np.nan)).all() for name in rivals.numbers):
+            plan = rivals
+        sample.notices.extend(plan.check_training(sample, sample.size))
+        folds = splitting.folds(sample.eyes["patient"], settings.seed)
+        if min(fold.train_eyes for fold in folds) < plan.coefficient_count(sample.eyes) + 2:
+            plan.check_training(sample, min(fold.train_eyes for fold in folds))
+        return cls(settings, plan, sample, folds, cohort.keratometric_index)
+
+    @property
+    def compared(self) -> list[str]:
+        """The methods that are cross-validated."""
+        return [m for m in self.plan.methods if m == self.settings.method or m not in _RULES]
+
+    @property
+    def jobs(self) -> int:
+        """Workers take seconds to start, which only slow refits repay."""
+        method, paper = self.settings.method, self.settings.preset == "paper"
+        searches_long = method in PARETO_RULES and (paper or self.sample.size > 5000)
+        slow = searches_long or (METHODS[method].kind == "learner" and self.sample.size > 1000)
+        return job_count(self.settings.jobs) if slow else 1
+
+    @cached_property
+    def study(self) -> Study:
+        threads = job_count(self.settings.jobs) // self.jobs
+        whole = splitting.all_eyes(self.sample.size), self.plan.families(threads=threads)
+        refits = self.plan.families(self.compared, threads)
+        tasks = (whole, *((fold, refits) for fold in self.folds))
+        return Study(
+            self.sample.eyes, self.plan.target, tasks, self.settings.seed, keep_models=True
+        )
+
+    def manifest(self, command: str) -> dict[str, Any]:
+        target = self.plan.target
+        return new_manifest(
+            command,
+            self.settings,
+            digest(self.sample.digest(), target.model_dump_json()),
+            **about(self.sample, target, self.compared),
+            method=self.settings.method,
+            predictors=list(self.plan.predictors),
+            formulas=list(self.plan.formulas),
+            coefficients=self.plan.coefficient_count(self.sample.eyes),
+            limits=list(default_limits(target, target.observed(self.sample.eyes))),
+            notices=self.sample.notices,
+        )
+
+    def results(self, manifest: dict[str, Any], results: Results) -> Run:
+        plan, eyes, method = self.plan, self.sample.eyes, self.settings.method
+        whole, families = self.study.tasks[0]
+        models = fitted_models(results, whole)
+        own = task_tables(results, [whole], [family.family for family in families])
+        own = {stem: table.drop(columns="split") for stem, table in own.items()}
+        observed = plan.target.observed(eyes)
+        once = out_of_fold(results, self.folds, self.compared)
+        refits = [
+            Refit.of(
+                fitted_models(results, fold)[method],
+                (observed - once[method])[fold.held_out],
+            )
+            for fold in self.folds
+        ]
+        found = self.sample.tables | own
+        found |= eye_tables(eyes, observed, once, manifest["limits"], self.settings.seed)
+        found |= {
+            "chosen": _chosen(own, list(dict.fromkeys([*_RULES, method]))),
+            "coefficient_intervals": _jackknife(models[method], [refit.model for refit in refits]),
+            "out_of_fold": prediction_table(eyes, observed, once),
+            "cohort": self.sample.description(),
+            "equations": equation_table({name: models[name] for name in plan.methods}),
+            "influence": influence_table(eyes, plan.target, plan.predictors),
+        }
+        equation = self._equation(models[method], refits).model_dump(mode="json")
+        notices = manifest["notices"] + task_notices(results)
+        return Run(manifest | {"notices": notices}, found, equation)
+
+    def _equation(self, model: Model, refits: list[Refit]) -> Equation:
+        eyes = self.sample.eyes
+        identifying = model.needs
+        if len(identifying) < _ENOUGH_TO_RECOGNISE:
+            outcome = model.target.model_copy(update={"train_on": None}).needs
+            identifying = tuple(dict.fromkeys((*identifying, *outcome)))
+        index = self.keratometric_index if "r_front" in model.needs else None
+        from_k = f"; radii from K as {1000 * (index - 1):.5g}/K" if index else ""
+        return Equation(
+            method=self.settings.method,
+            simulated=self.sample.simulated,
+            text=notation.as_text(model),
+            optics=model.target.describe_optics() + from_k,
+            latex=notation.as_latex(model),
+            spreadsheet=notation.as_spreadsheet(model),
+            model=model,
+            lens_column=self.plan.lens_column,
+            lenses=self.plan.lens_eyes(eyes),
+            keratometric_index=index,
+            ranges={name: outward_range(eyes[name]) for name in model.needs},
+            training_eyes=self.sample.size,
+            intervals=Intervals(coverage=self.settings.coverage, refits=tuple(refits)),
+            fingerprints=Fingerprints.of(eyes, identifying),
+        )
+
+
+def _chosen(own: dict[str, pd.DataFrame], rules: list[str]) -> pd.DataFrame:
+    """The linear solutions, with the columns of the front."""
+    terms = own["coefficients"].pivot(index="method", columns="term", values="value")
+    wide = own["solutions"].set_index("method").join(terms)
+    rules = [rule for rule in rules if METHODS[rule].kind == "linear"]
+    columns = [name for name in own["front"] if name != "certified"]
+    return wide.loc[rules, columns].rename_axis(index="rule", columns=None).reset_index()
+
+
+def _jackknife(model: Model, refits: list[Model]) -> pd.DataFrame:
+    """95 % intervals from how much each term moves when a tenth of the patients is left out."""
+    rows = []
+    refit_terms = [model_terms(refit) for refit in refits]
+    for term, value in model_terms(model).items():
+        # A refit that never saw a lens has only the pooled value for it.
+        values = np.array([terms.get(term, terms.get(term.split("_")[0])) for terms in refit_terms])
+        error = np.sqrt((len(values) - 1) * values.var())
+        reach = stdtrit(len(values) - 1, 0.975) * error
+        rows.append((term, value, error, value - reach, value + reach))
+    return pd.DataFrame(rows, columns=["term", "value", "standard_error", "low", "high"])

@@ -1,0 +1,33 @@
+"""The report command."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from moeaelp.commands.saving import Out, draw
+from moeaelp.errors import InputError
+from moeaelp.reporting.view import View
+from moeaelp.runs.folder import locked_folder
+from moeaelp.runs.run import Run, load_run
+from moeaelp.settings.commands import ReportSettings
+
+
+def report(run: str | os.PathLike[str] | Run, *, out: Out = None, **options: Any) -> Run:
+    """Redraw a run's figures, tables and report.html from its saved results, fitting nothing.
+
+    They are redrawn in the run's own folder, or with `out` in a copy of the run. `options` are
+    those of `moeaelp report --help`.
+    """
+    settings = ReportSettings.checked(options)
+    saved = run if isinstance(run, Run) else load_run(run)
+    View(saved, settings.methods)  # refuses an unknown method before anything is copied
+    path = saved.folder if out is None else Path(out)
+    if path is None:
+        raise InputError("This run was never saved. Give out= to say where its report goes.")
+    in_place = saved.folder is not None and path.resolve() == saved.folder.resolve()
+    with locked_folder(path, in_place or settings.overwrite) as folder:
+        if not in_place:
+            unfinished = {key: value for key, value in saved.manifest.items() if key != "tables"}
+            folder.begin(unfinished, settings.overwrite)
+            folder.save(saved)
+        return draw(saved, folder, settings, settings.methods)

@@ -1,0 +1,80 @@
+"""Where a command's results go."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from moeaelp import notices
+from moeaelp.runs.folder import RunFolder, locked_folder
+from moeaelp.runs.run import Run
+from moeaelp.settings.output import DrawSettings, RunSettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from moeaelp.execution.running import Progress, Results
+    from moeaelp.planning.workload import Study
+
+CohortSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+Out: TypeAlias = str | os.PathLike[str] | None
+
+# In a folder's name, this stands for a short hash of the data and settings.
+RUN_ID = "{id}"
+
+
+@contextmanager
+def run_folder(out: Out, manifest: dict[str, Any], overwrite: bool) -> Iterator[RunFolder | None]:
+    if out is None:
+        yield None
+        return
+    with locked_folder(
+        Path(os.fspath(out).replace(RUN_ID, manifest["id"][:8])), overwrite
+    ) as folder:
+        folder.begin(manifest, overwrite)
+        yield folder
+
+
+def save_with_report(run: Run, folder: RunFolder | None, settings: DrawSettings) -> Run:
+    if folder is None:
+        return run
+    folder.save(run)
+    return draw(run, folder, settings)
+
+
+def draw(run: Run, folder: RunFolder, settings: DrawSettings, methods: tuple[str, ...] = ()) -> Run:
+    from moeaelp.reporting.rendering import render_files
+
+    for name, content in render_files(run, settings, methods):
+        folder.write(name, content)
+    return replace(run, folder=folder.path)
+
+
+def keep(run: Run, out: Out, settings: RunSettings) -> Run:
+    """Save a run that has no tasks to resume."""
+    with run_folder(out, run.manifest, settings.overwrite) as folder:
+        return save_with_report(run, folder, settings)
+
+
+def run_and_keep(
+    study: "Study",
+    manifest: dict[str, Any],
+    score: "Callable[[Results], Run]",
+    out: Out,
+    settings: RunSettings,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: "Progress | None",
+) -> Run:
+    """Run or resume a study's tasks, and save what `score` makes of their results."""
+    from moeaelp.execution.running import run_studies
+
+    with run_folder(out, manifest, settings.overwrite) as folder:
+        notices.tell(*manifest["notices"])
+        [(_, results)] = run_studies([study], [folder], jobs, scheduler, progress)
+        run = score(results)
+        del results  # as large as the tables, and the report needs the room
+        notices.tell(*run.manifest["notices"][len(manifest["notices"]) :])
+        return save_with_report(run, folder, settings)

@@ -1,0 +1,1 @@
+"""Tasks, the pool that runs them, and resuming."""

@@ -1,0 +1,1 @@
+"""What a study will run: its eyes, predictors, splits, rivals and grid."""

@@ -1,0 +1,57 @@
+"""The comparisons of a batch, one for each cell of its grid."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from moeaelp.cohort.table import Cohort
+from moeaelp.errors import about_file
+from moeaelp.planning.comparison import Comparison, plan_comparison, read_cohorts
+from moeaelp.settings.cohort_reading import ReadSettings
+from moeaelp.settings.study_files import Cell
+
+# Cells that differ only in these use the same eyes, and so can be set side by side.
+_SAME_EYES = ("predictors", "methods", "optics", "train_on")
+
+
+def prepare(cells: Sequence[Cell]) -> list[Comparison]:
+    """Reads and checks everything, so that no mistake waits until the work is half done."""
+    read: dict[str, list[Cohort]] = {}
+    needed: dict[tuple[str, ...], dict[str, None]] = {}
+    cohorts = []
+    for cell in cells:
+        reading = [getattr(cell.settings, name) for name in ReadSettings.model_fields]
+        key = repr([*reading, *(cell.labels.get(name) for name in ("cohort", "external"))])
+        with about_file(f"In {cell.name}"):
+            if key not in read:
+                read[key] = read_cohorts(cell.cohort, cell.settings)
+            cohorts.append(read[key])
+            numbers = plan_comparison(read[key], cell.settings).numbers
+        needed.setdefault(labels_apart_from(cell, _SAME_EYES), {}).update(dict.fromkeys(numbers))
+    comparisons = []
+    for cell, own in zip(cells, cohorts, strict=True):
+        with about_file(f"In {cell.name}"):
+            also = list(needed[labels_apart_from(cell, _SAME_EYES)])
+            comparisons.append(Comparison.of(own, cell.settings, also))
+    return comparisons
+
+
+def labels_apart_from(cell: Cell, keys: Sequence[str]) -> tuple[str, ...]:
+    return tuple(label for key, label in cell.labels.items() if key not in keys)
+
+
+def cell_table(cells: Sequence[Cell], comparisons: Sequence[Comparison]) -> pd.DataFrame:
+    rows = [
+        {
+            "cell": cell.number,
+            **cell.labels,
+            "outcome": comparison.plan.target.label,
+            "unit": comparison.plan.target.unit,
+            "simulated": comparison.sample.simulated,
+            "cohort_eyes": comparison.sample.size,
+            "train_eyes": max(split.train_eyes for split in comparison.splits),
+            "tasks": comparison.study.task_count,
+        }
+        for cell, comparison in zip(cells, comparisons, strict=True)
+    ]
+    return pd.DataFrame(rows)

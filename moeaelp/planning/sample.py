@@ -1,0 +1,181 @@
+"""The eyes on which an analysis runs, with the account of how they were chosen."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from moeaelp.arrays import Bools, Eyes, take
+from moeaelp.cohort.columns import COLUMNS
+from moeaelp.cohort.table import Cohort
+from moeaelp.cohort.wording import counted, row_list
+from moeaelp.errors import InputError
+from moeaelp.methods.rules import LENS
+from moeaelp.targets import Target
+
+# Errors are shown against these wherever the cohort has them.
+BIOMETRY = ("al", "r_front", "acd")
+_MOST_A_CONSTANTS = 10
+
+
+@dataclass(frozen=True)
+class Sample:
+    eyes: Eyes
+    tables: dict[str, pd.DataFrame]  # headers, excluded, flow, missing
+    notices: list[str]
+    simulated: bool
+
+    @classmethod
+    def of(
+        cls,
+        cohort: Cohort,
+        numbers: Iterable[str],
+        labels: Sequence[str] = (),
+        optional: Iterable[str] = (),
+        lens_column: str | None = None,
+        may_be_empty: Sequence[str] = (),
+    ) -> "Sample":
+        """With `lens_column`, every eye needs a lens model, which is then under `iol_model`."""
+        numbers = [*numbers, *["a_constant"] * (lens_column == "a_constant")]
+        labels = [*labels, *[LENS] * (lens_column == LENS)]
+        chosen = cohort.select(
+            list(dict.fromkeys(numbers)), labels, list(optional), may_be_empty=may_be_empty
+        )
+        eyes = chosen.eyes
+        if lens_column:
+            eyes = eyes | {LENS: lens_labels(eyes, lens_column)}
+        tables = {stem: getattr(chosen, stem) for stem in ("excluded", "flow", "missing")}
+        notices = [*cohort.notices, *chosen.notices]
+        return cls(eyes, {"headers": cohort.headers} | tables, notices, cohort.simulated)
+
+    @property
+    def size(self) -> int:
+        return len(self.eyes["row"])
+
+    def losses(self) -> str:
+        """Why there are no more eyes, or patients, than these."""
+        reasons = self.tables["excluded"]["reason"].astype(str).value_counts()
+        said = [f"{n:,} for {why}" for why, n in reasons.head(3).items()]
+        patients = len(np.unique(self.eyes["patient"]))
+        return f" Eyes left out: {'; '.join(said)}." * bool(said) + (
+            f" The {self.size:,} eyes belong to {counted(patients, 'patient')}."
+            * (2 * patients < self.size)
+        )
+
+    def without(self, reasons: Mapping[str, Bools], step: str) -> "Sample":
+        """Leaves out the eyes that each reason marks. No eye may have two reasons."""
+        reasons = {reason: mask for reason, mask in reasons.items() if mask.any()}
+        if not reasons:
+            return self
+        rows, kept = self.eyes["row"], ~np.any(list(reasons.values()), axis=0)
+        notices = [
+            f"Left out {counted(int(mask.sum()), 'eye')} ({row_list(rows[mask])}): {reason}."
+            for reason, mask in reasons.items()
+        ]
+        if not kept.any():
+            raise InputError(" ".join(["No eye is left.", *notices]))
+        gone = [row_table(self.eyes, mask).assign(reason=why) for why, mask in reasons.items()]
+        earlier = [self.tables["excluded"]] * bool(len(self.tables["excluded"]))
+        last_steps = pd.DataFrame({"step": [step, "eyes used"], "eyes": int(kept.sum())})
+        tables = self.tables | {
+            "excluded": pd.concat([*earlier, *gone]).sort_values(
+                "row", kind="stable", ignore_index=True
+            ),
+            "flow": pd.concat([self.tables["flow"][:-1], last_steps], ignore_index=True),
+        }
+        return replace(
+            self, eyes=take(self.eyes, kept), tables=tables, notices=self.notices + notices
+        )
+
+    def digest(self) -> str:
+        """A hash of everything that was read from the eyes in use."""
+        digest = hashlib.sha256()
+        for name, values in sorted(self.eyes.items()):
+            text = values.dtype.kind in "UO"
+            digest.update(name.encode())
+            digest.update("\0".join(values.tolist()).encode() if text else values.tobytes())
+        return digest.hexdigest()
+
+    def description(self) -> pd.DataFrame:
+        """A paper's Table 1."""
+        rows = []
+        for name, values in self.eyes.items():
+            if values.dtype.kind == "f" and len(known := values[np.isfinite(values)]):
+                column = COLUMNS.get(name)
+                rows.append(
+                    {
+                        "column": name,
+                        "label": column.label if column else name,
+                        "unit": column.unit if column else "",
+                        "eyes": len(known),
+                        "mean": known.mean(),
+                        "sd": known.std(ddof=len(known) > 1),
+                        "median": np.median(known),
+                        "minimum": known.min(),
+                        "maximum": known.max(),
+                    }
+                )
+        return pd.DataFrame(rows)
+
+
+def row_table(eyes: Eyes, index: np.ndarray | slice = slice(None)) -> pd.DataFrame:
+    """What names an eye in every output: its row and, where a row holds two, its side."""
+    return pd.DataFrame({name: eyes[name][index] for name in ("row", "eye") if name in eyes})
+
+
+def find_lens_column(cohort: Cohort) -> str | None:
+    """What tells one lens model from another: its name or, failing that, a few A constants."""
+    if cohort.has(LENS):
+        return LENS
+    kinds, is_complete = _a_constants(cohort)
+    # One lens needs no telling apart, so its gaps must cost no eye.
+    is_useful = 1 < kinds <= _MOST_A_CONSTANTS or (kinds == 1 and is_complete)
+    return "a_constant" if is_useful else None
+
+
+def has_a_constant_by_eye(cohort: Cohort) -> bool:
+    """Whether A constants are all that is known of the lenses, and too many to stand for models."""
+    return not cohort.has(LENS) and _a_constants(cohort)[0] > _MOST_A_CONSTANTS
+
+
+def _a_constants(cohort: Cohort) -> tuple[int, bool]:
+    """How many different ones there are, and whether every eye has one."""
+    if not cohort.has("a_constant"):
+        return 0, False
+    values = cohort.select((), optional=["a_constant"]).eyes.get("a_constant", np.empty(0))
+    return len(np.unique(values[values > 0])), bool((values > 0).all())
+
+
+def lens_labels(eyes: Eyes, lens_column: str) -> np.ndarray:
+    if lens_column == LENS:
+        return eyes[LENS]
+    values, which = np.unique(eyes[lens_column], return_inverse=True)
+    return np.array([f"A {value:g}" for value in values])[which]
+
+
+def match_lenses(labels: np.ndarray, known: Iterable[str]) -> np.ndarray:
+    """`labels`, spelt as in `known` wherever they differ from one only in case and spacing."""
+    spelling = {"".join(name.casefold().split()): name for name in known}
+    names, which = np.unique(labels, return_inverse=True)
+    return np.array([spelling.get("".join(name.casefold().split()), name) for name in names])[which]
+
+
+def about(sample: Sample, target: Target, methods: Sequence[str]) -> dict[str, Any]:
+    """The manifest's facts on who was studied, and for what."""
+    return {
+        "simulated": sample.simulated,
+        "eyes": sample.size,
+        "patients": len(np.unique(sample.eyes["patient"])),
+        "target": {
+            "name": target.name,
+            "label": target.label,
+            "unit": target.unit,
+            "optics": target.describe_optics(),
+            "train_on": target.train_on,
+            "front_unit": target.for_training().unit,
+        },
+        "methods": list(methods),
+    }

@@ -1,0 +1,208 @@
+"""From settings and a cohort to what will be fitted, on which columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from moeaelp.arrays import Eyes
+from moeaelp.cohort.table import Cohort
+from moeaelp.cohort.wording import listed, row_list
+from moeaelp.errors import InputError
+from moeaelp.methods.families import build_families
+from moeaelp.methods.fixed import supplied_name
+from moeaelp.methods.method import Method
+from moeaelp.methods.rules import LENS, informed_lenses, lens_groups
+from moeaelp.optics.formulas import FORMULAS
+from moeaelp.planning.implant_files import read_implant
+from moeaelp.planning.predictors import (
+    check_independent,
+    check_predictions,
+    choose_predictors,
+    in_every,
+    predicted_target,
+)
+from moeaelp.planning.sample import BIOMETRY, Sample, find_lens_column, has_a_constant_by_eye
+from moeaelp.settings.commands import CompareSettings, FitSettings
+from moeaelp.settings.names import METHODS
+from moeaelp.targets import (
+    OpticsChoice,
+    Target,
+    choose_target,
+)
+
+SPARE_EYES = 5  # beyond one for each coefficient
+EYES_PER_COEFFICIENT = 3
+
+
+@dataclass(frozen=True)
+class StudyPlan:
+    settings: CompareSettings | FitSettings
+    target: Target
+    predictors: tuple[str, ...]
+    methods: tuple[str, ...]
+    supplied: tuple[str, ...]  # columns of other formulas' predictions
+    lens_column: str | None
+    numbers: tuple[str, ...]  # every numeric column that an eye needs
+    notices: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        cohorts: Sequence[Cohort],
+        settings: CompareSettings | FitSettings,
+        methods: Sequence[str],
+        supplied: Sequence[str] = (),
+        with_default_formulas: bool = False,
+    ) -> "StudyPlan":
+        """The first cohort trains. A default column is one that all the cohorts have."""
+        cohort = cohorts[0]
+        shared = partial(in_every, cohorts)
+        optics = _optics(settings, tuple(filter(shared, ("r_back", "cct"))))
+        supplied = tuple(dict.fromkeys(map(cohort.resolve, supplied)))
+        name = settings.target or predicted_target(cohort, supplied)
+        target = choose_target(cohort, name, optics, settings.train_on)
+        numbers = [cohort.resolve(name) for name in target.needs]
+        if with_default_formulas and target.is_lens_position:
+            usable = [
+                n for n, f in FORMULAS.items() if METHODS[n].default and all(map(shared, f.needs))
+            ]
+            methods = list(dict.fromkeys([*methods, *usable]))
+        formulas = [FORMULAS[name] for name in methods if name in FORMULAS]
+        for formula in formulas:
+            check_formula(formula.name, target)
+            numbers += formula.needs
+        check_constants_are_used(settings.constants, [formula.name for formula in formulas])
+
+        predictors: list[str] = []
+        notices: list[str] = []
+        if len(formulas) < len(methods):
+            predictors, notices = choose_predictors(cohorts, target, settings.predictors, supplied)
+        learns = any(METHODS[name].kind == "learner" for name in methods)
+        if target.is_lens_position and shared("a_constant"):
+            numbers += ["a_constant"] * (learns or has_a_constant_by_eye(cohort))
+        needed = tuple(dict.fromkeys([*predictors, *numbers, *supplied]))
+        return cls(
+            settings=settings,
+            target=target,
+            predictors=tuple(predictors),
+            methods=tuple(methods),
+            supplied=supplied,
+            lens_column=find_lens_column(cohort),
+            numbers=needed,
+            notices=tuple(notices),
+        )
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every competitor, as tables name them."""
+        return (*self.methods, *map(supplied_name, self.supplied))
+
+    @property
+    def formulas(self) -> tuple[str, ...]:
+        return tuple(name for name in self.names if name in FORMULAS or name not in METHODS)
+
+    def families(
+        self, methods: Sequence[str] | None = None, threads: int = 1
+    ) -> tuple[Method, ...]:
+        names = self.methods if methods is None else methods
+        return build_families(names, self.predictors, self.settings, self.supplied, threads)
+
+    def sample(
+        self, cohort: Cohort, labels: Sequence[str] = (), also: Sequence[str] = ()
+    ) -> Sample:
+        """The eyes on which every method can be scored. `also` names more needed numbers."""
+        optional = [c for name in self.methods if name in FORMULAS for c in FORMULAS[name].optional]
+        has_ours = cohort.has(self.lens_column or "")
+        lens_column = self.lens_column if has_ours else find_lens_column(cohort)
+        sample = Sample.of(
+            cohort, [*self.numbers, *also], labels, [*BIOMETRY, *optional], lens_column
+        )
+        sample = sample.without(self.target.unusable(sample.eyes), "that the optics can solve")
+        check_predictions(sample.eyes, self.supplied, self.target)
+        sample.notices.extend(cautions(sample.eyes, self.methods))
+        if self.target.for_training().is_refraction and self.predictors:
+            sample.notices.extend(_without_position(sample.eyes, self.target))
+        return sample
+
+    def check_training(self, sample: Sample, train_eyes: int) -> list[str]:
+        """Refuses what no split could fit, and returns warnings."""
+        eyes = sample.eyes
+        needed = self.coefficient_count(eyes) + SPARE_EYES
+        if train_eyes < needed:
+            raise InputError(
+                f"Too few eyes: at most {train_eyes} to train on, and "
+                f"{self.coefficient_count(eyes)} coefficients need at least {needed}."
+                f"{sample.losses()} Add eyes, or name fewer --predictors."
+            )
+        if self.settings.predictors and self.predictors:
+            check_independent(eyes, self.predictors)
+        notices = list(self.notices)
+        if pooled := sorted(set(lens_groups(eyes)[0]) - self.lens_eyes(eyes).keys()):
+            notices.append(
+                f"The eyes with {listed(pooled)} are too few, or their powers too low, to place "
+                "that lens. It takes the pooled intercept or constant."
+            )
+        if train_eyes < EYES_PER_COEFFICIENT * self.coefficient_count(eyes):
+            notices.append(
+                f"{train_eyes} training eyes are fewer than {EYES_PER_COEFFICIENT} for each of "
+                f"{self.coefficient_count(eyes)} coefficients: expect unstable equations."
+            )
+        fixed = [
+            n for n in self.methods if n in FORMULAS and FORMULAS[n].main in self.settings.constants
+        ]
+        if fixed and self.target.is_refraction and len(lens_groups(eyes)[0]) > 1:
+            notices.append(f"--constants gives {listed(fixed)} one constant for several lenses.")
+        return notices
+
+    def lens_eyes(self, eyes: Eyes) -> dict[str, int]:
+        """The lenses that get an intercept of their own, with the number of their eyes."""
+        lenses, group = lens_groups(eyes)
+        slope = self.target.typical_slope(eyes)
+        found = zip(lenses, np.bincount(group), informed_lenses(group, slope), strict=False)
+        return {lens: int(count) for lens, count, is_informed in found if is_informed}
+
+    def coefficient_count(self, eyes: Eyes) -> int:
+        return len(self.predictors) + (len(np.unique(eyes[LENS])) if LENS in eyes else 1)
+
+
+def _optics(
+    settings: CompareSettings | FitSettings, measured: tuple[str, ...]
+) -> OpticsChoice | None:
+    if settings.optics == "thin":
+        if settings.implant is not None:
+            raise InputError("--implant goes with --optics thick or raytrace.")
+        return None
+    return OpticsChoice(
+        name=settings.optics,
+        measured=measured,
+        design=read_implant(settings.implant),
+        pupil=settings.pupil if settings.optics == "raytrace" else None,
+    )
+
+
+def check_formula(name: str, target: Target) -> None:
+    if not (target.is_refraction or (target.is_lens_position and FORMULAS[name].has_position)):
+        raise InputError(f"{name} does not predict {target.name}.")
+
+
+def check_constants_are_used(constants: dict[str, float], formulas: Sequence[str]) -> None:
+    used = {key for name in formulas for key in FORMULAS[name].keys}
+    if unused := [key for key in constants if key not in used]:
+        chosen = listed(formulas) or "no formula"
+        raise InputError(f"--constants gives {listed(unused)}, which is no constant of {chosen}.")
+
+
+def cautions(eyes: Eyes, methods: Sequence[str]) -> list[str]:
+    found = (FORMULAS[name].caution for name in methods if name in FORMULAS)
+    marked = ((text, applies(eyes)) for text, applies in filter(None, found))
+    return [f"In {row_list(eyes['row'][mask])}, {text}." for text, mask in marked if mask.any()]
+
+
+def _without_position(eyes: Eyes, target: Target) -> list[str]:
+    return [
+        f"In {row_list(eyes['row'][mask])}, {reason}. Such eyes still count in dioptres."
+        for reason, mask in target.without_position(eyes).items()
+        if mask.any()
+    ]

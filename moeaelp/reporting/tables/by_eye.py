@@ -1,0 +1,193 @@
+"""The tables that come of one prediction for each eye."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pandas as pd
+
+from moeaelp.reporting.contrasts import over_eyes, pair_p
+from moeaelp.reporting.formatting import estimate, fixed, p_value, with_unit
+from moeaelp.reporting.tables.printed import Table, printed
+from moeaelp.reporting.view import View, column_label, method_label
+from moeaelp.scoring.eye_scores import SMALL_GROUP
+
+METRICS = {"mean_error": "Mean error", "sd": "SD", "mae": "MAE", "medae": "MedAE", "rmse": "RMSE"}
+METRIC_NOTE = (
+    "An error is observed minus predicted. SD: standard deviation of the errors; MAE and MedAE: "
+    "mean and median absolute error; RMSE: root mean squared error."
+)
+_GROUPINGS = {"al": "Axial length", "k": "Keratometry", "acd": "Anterior chamber depth"}
+_TESTS = {
+    "sd-hc4": "SD (HC4)",
+    "mae-bootstrap": "MAE",
+    "medae-bootstrap": "MedAE",
+    "rmse-bootstrap": "RMSE",
+    "trimmed-absolute": "Trimmed MAE",
+    "wilcoxon": "Wilcoxon",
+}
+_HOLM = "P values have Holm's adjustment, within each test, for all pairs of the run's methods."
+_REOPTIMISED = "In-sample: each lens's constant was re-optimised on the external eyes."
+
+
+def metric_columns(view: View, scores: pd.DataFrame) -> dict[str, Iterable[str]]:
+    return {"Method": map(method_label, scores["method"])} | {
+        with_unit(label, view.unit): [fixed(value, view.decimals) for value in scores[metric]]
+        for metric, label in METRICS.items()
+    }
+
+
+def share_columns(view: View) -> dict[str, float]:
+    """The limit of each column of shares in `accuracy`, from the narrowest."""
+    names = [name for name in view.table("accuracy") if name.startswith("within_")]
+    limits = {name: float(name.removeprefix("within_")) for name in names}
+    return dict(sorted(limits.items(), key=lambda item: item[1]))
+
+
+def accuracy_tables(view: View) -> Iterator[Table]:
+    if not view.has("accuracy"):
+        return
+    yield _accuracy(view, "accuracy", "Prediction errors", view.scored)
+    yield _intervals(view)
+    if view.has("reoptimised_accuracy"):
+        title = "Prediction errors with re-optimised constants"
+        yield _accuracy(view, "reoptimised_accuracy", title, _REOPTIMISED)
+
+
+def significance_tables(view: View) -> Iterator[Table]:
+    if not view.has("differences"):
+        return
+    pairs = [(view.lead, other) for other in view.methods if other != view.lead]
+    yield _differences(view, pairs)
+    yield _tests(view, pairs, "tests", f"{view.scored} {view.per_eye_caveat}")
+    yield _sd_matrix(view)
+    if view.has("reoptimised_tests"):
+        yield _tests(view, pairs, "reoptimised_tests", _REOPTIMISED)
+
+
+def subgroup_tables(view: View) -> Iterator[Table]:
+    for stem in ("subgroups", "reoptimised_subgroups"):
+        table = view.table(stem)
+        if len(table) and len(groups := table[table["grouping"] != "all"]):
+            source = view.scored if stem == "subgroups" else _REOPTIMISED
+            yield _subgroups(view, stem, groups, source)
+
+
+def _accuracy(view: View, stem: str, title: str, note: str) -> Table:
+    scores = view.table(stem)
+    shares = {
+        f"Within ±{view.limit(limit)} (%)": [fixed(100 * share, 1) for share in scores[name]]
+        for name, limit in share_columns(view).items()
+    }
+    return printed(view, stem, title, metric_columns(view, scores) | shares, note, METRIC_NOTE)
+
+
+def _intervals(view: View) -> Table:
+    subgroups, scores = view.table("subgroups"), view.table("accuracy")
+    overall = _by_key(subgroups[subgroups["grouping"] == "all"])
+    columns: dict[str, Iterable[str]] = {"Method": map(method_label, view.methods)}
+    for metric in ("mean_error", "sd", "mae", "medae"):
+        columns[with_unit(METRICS[metric], view.unit)] = [
+            estimate(*overall["all", "all", method, metric], view.decimals)
+            for method in view.methods
+        ]
+    columns |= {
+        "R²": [fixed(value, 3) for value in scores["r2"]],
+        "Slope": [fixed(value, 3) for value in scores["calibration_slope"]],
+        "Intercept": [fixed(value, view.decimals) for value in scores["calibration_intercept"]],
+    }
+    note = (
+        "In brackets, 95% bootstrap intervals over patients. R² is the squared correlation of "
+        "observed and predicted. The calibration line of observed on predicted has slope 1 and "
+        "intercept 0 at best."
+    )
+    title = "Intervals and calibration"
+    return printed(view, "intervals", title, columns, view.scored, note, view.per_eye_caveat)
+
+
+def _by_key(subgroups: pd.DataFrame) -> dict[tuple[str, ...], tuple[float, float, float]]:
+    keys = subgroups[["grouping", "group", "method", "metric"]].to_numpy()
+    values = subgroups[["value", "low", "high"]].to_numpy(float)
+    return dict(zip(map(tuple, keys), map(tuple, values), strict=True))
+
+
+def _differences(view: View, pairs: list[tuple[str, str]]) -> Table:
+    columns: dict[str, Iterable[str]] = {"Against": [method_label(other) for _, other in pairs]}
+    for metric in ("mean", "median"):
+        found = over_eyes(view, pairs, f"{metric}_difference")
+        columns[with_unit(f"{metric.capitalize()} difference", view.unit)] = [
+            estimate(row.mae_difference, row.low, row.high, view.decimals + 1)
+            for row in found.itertuples()
+        ]
+    lead = method_label(view.lead)
+    note = f"A negative difference favours {lead}. In brackets, unadjusted 95% bootstrap intervals."
+    title = f"Absolute error of {lead} minus that of each other method, eye by eye"
+    return printed(view, "differences", title, columns, view.scored, note, view.per_eye_caveat)
+
+
+def _tests(view: View, pairs: list[tuple[str, str]], stem: str, source: str) -> Table:
+    names = _TESTS | {
+        f"mcnemar-{limit:g}": f"Within ±{view.limit(limit)}"
+        for limit in share_columns(view).values()
+    }
+    columns = {"Against": [method_label(other) for _, other in pairs]} | {
+        label: list(map(p_value, pair_p(view, test, pairs, stem=stem)))
+        for test, label in names.items()
+    }
+    note = (
+        "MAE, MedAE and RMSE: bootstrap tests. Trimmed MAE: Yuen's test. Shares within a limit: "
+        f"McNemar's test. The patient is the unit. {_HOLM} {stem}.csv has every pair."
+    )
+    title = f"P values of {method_label(view.lead)} against each other method, over eyes"
+    title += ", with re-optimised constants" * (stem != "tests")
+    return printed(view, stem, title, columns, source.strip(), note)
+
+
+def _sd_matrix(view: View) -> Table:
+    sd = view.table("accuracy").set_index("method")["sd"]
+    ranked = sorted(view.methods, key=sd.__getitem__)
+    pairs = list(itertools.combinations(ranked, 2))
+    p = dict(zip(pairs, map(p_value, pair_p(view, "sd-hc4", pairs)), strict=True))
+    columns = {
+        "Method": [f"{place}. {method_label(name)}" for place, name in enumerate(ranked, 1)],
+        with_unit("SD", view.unit): [fixed(sd[name], view.decimals) for name in ranked],
+    } | {
+        f"vs {place}": [p.get((first, second), "") for second in ranked]
+        for place, first in enumerate(ranked[:-1], 1)
+    }
+    title = "P values of the HC4 test of equal SDs, for each pair"
+    return printed(view, "sd_tests", title, columns, view.scored, _HOLM, view.per_eye_caveat)
+
+
+def _subgroups(view: View, stem: str, table: pd.DataFrame, source: str) -> Table:
+    found = _by_key(table)
+    rows = list(table[table["metric"] == "mae"].itertuples())
+
+    def measured(row: Any, metric: str) -> tuple[float, float, float]:
+        return found[row.grouping, row.group, row.method, metric]
+
+    columns = {
+        "Group": [
+            f"{_GROUPINGS.get(row.grouping) or column_label(row.grouping)} {row.group}"
+            + " †" * row.small
+            for row in rows
+        ],
+        "Method": [method_label(row.method) for row in rows],
+        "Eyes": [row.eyes for row in rows],
+    }
+    for metric in ("mean_error", "sd", "mae", "medae"):
+        columns[with_unit(METRICS[metric], view.unit)] = [
+            estimate(*measured(row, metric), view.decimals)
+            if metric in ("mean_error", "mae")
+            else fixed(measured(row, metric)[0], view.decimals)
+            for row in rows
+        ]
+    for name, limit in list(share_columns(view).items())[:2]:
+        shares = [fixed(100 * measured(row, name)[0], 1) for row in rows]
+        columns[f"Within ±{view.limit(limit)} (%)"] = shares
+    note = (
+        f"† Fewer than {SMALL_GROUP} eyes: read with caution. In brackets, 95% bootstrap intervals "
+        f"over patients. {stem}.csv has every metric with its interval."
+    )
+    title = "Prediction errors by group" + ", with re-optimised constants" * (stem != "subgroups")
+    return printed(view, stem, title, columns, source, note, view.per_eye_caveat, labels=2)

@@ -1,0 +1,1 @@
+"""Scores over eyes and over splits, contrasts and influence."""

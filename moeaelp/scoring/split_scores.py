@@ -1,0 +1,221 @@
+"""The tables for held-out predictions over repeated splits of one cohort."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from moeaelp.arrays import Floats
+from moeaelp.scoring.table_parts import (
+    Rows,
+    adjusted_tests,
+    outcome_rows,
+    stack_predictions,
+    table,
+)
+from moeaelp.stats.metrics import (
+    at_least,
+    calibration,
+    divide,
+    error_metrics,
+    without_rounding,
+)
+from moeaelp.stats.normality import shapiro_p
+from moeaelp.stats.paired import wilcoxon_test
+from moeaelp.stats.patients import Patients
+from moeaelp.stats.verdicts import SplitDifferences
+
+LEAST_SQUARES = "ols"
+ERROR_METRICS = ("mean_error", "sd", "mae", "medae", "rmse")
+VERDICT_COLUMNS = (
+    "method",
+    "against",
+    "role",
+    "mae_difference",
+    "mae_ratio",
+    "low",
+    "high",
+    "p",
+    "verdict",
+    "share_won",
+    "split_error",
+    "more_splits_could_change",
+)
+PAPER_COLUMNS = (
+    "split",
+    "method",
+    "against",
+    "mae",
+    "mae_against",
+    "shapiro_p",
+    "shapiro_p_against",
+    "wilcoxon_p",
+)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One split's held-out eyes: what was observed, and what each method predicted."""
+
+    split: int
+    train_eyes: int
+    observed: Floats
+    predicted: Mapping[str, Floats]
+
+
+def score_splits(
+    splits: Sequence[HeldOut],
+    *,
+    reference: str,
+    formulas: Sequence[str],
+    margin: float,
+    large_error: float,
+) -> dict[str, pd.DataFrame]:
+    """Score and compare methods over splits. An error is observed minus predicted.
+
+    `margin` and `large_error` are in the target's unit. Every split has the same methods.
+
+    `split_metrics`: split, method, eyes, mean_error, sd, mae, medae, rmse, sd_absolute (the SD of
+        absolute errors), r2 (squared correlation), large_error_rate (a share from 0 to 1).
+    `summary`: method, the means over splits of eyes to large_error_rate, mae_sd_over_splits,
+        r2_median.
+    `tests`: test, method_a, method_b, statistic, p, p_adjusted (Holm), p_hommel.
+        For each pair: corrected-t on MAE, and the main paper's paper-wilcoxon-mae, paper-t-sd (on
+        sd_absolute) and paper-wilcoxon-large-errors, which take splits for independent.
+    `verdicts`: method, against, role, mae_difference, mae_ratio, low, high, p, verdict, share_won,
+        split_error, more_splits_could_change.
+        The role of `against` is "reference", "best formula" or "least squares", where it is among
+        the methods. The difference is method minus against; low and high bound it at 95 %; p is
+        corrected-t's, unadjusted. The verdict is "equivalent" (the interval is within ±margin),
+        else "better", "worse" or "inconclusive".
+    `paper_splits`: split, method, against (the reference), mae, mae_against, shapiro_p,
+        shapiro_p_against, wilcoxon_p; all of absolute errors.
+
+    With one split, `tests` and `verdicts` have no rows. NaN stands only for an SD of one value (one
+    split, or one held-out eye) and for Shapiro-Wilk on fewer than three eyes.
+    """
+    methods = list(splits[0].predicted)
+    metric_rows, paper_rows = [], []
+    for held_out in splits:
+        predictions = stack_predictions(held_out.observed, held_out.predicted, methods)
+        metric_rows.append(_metric_rows(held_out, methods, predictions, large_error))
+        if reference in methods:
+            paper_rows.append(_paper_rows(held_out, methods, predictions, reference))
+    split_metrics = table(metric_rows)
+
+    tests: list[Rows] = []
+    verdicts: list[Rows] = []
+    if len(splits) > 1:
+        overlap = sum(len(s.observed) for s in splits) / sum(s.train_eyes for s in splits)
+        scores = {
+            name: split_metrics[name].to_numpy().reshape(len(splits), len(methods)).T
+            for name in ("mae", "sd_absolute", "large_error_rate")
+        }
+        tests.extend(_test_rows(np.array(methods), scores, overlap))
+        for role, against in _rivals(methods, scores["mae"], reference, formulas).items():
+            verdicts.append(_verdict_rows(methods, against, role, scores["mae"], overlap, margin))
+    return {
+        "split_metrics": split_metrics,
+        "summary": _summary(split_metrics),
+        "tests": adjusted_tests(tests),
+        "verdicts": _without_self_comparisons(table(verdicts, VERDICT_COLUMNS)),
+        "paper_splits": _without_self_comparisons(table(paper_rows, PAPER_COLUMNS)),
+    }
+
+
+def _metric_rows(
+    held_out: HeldOut, methods: list[str], predictions: Floats, large_error: float
+) -> Rows:
+    errors = held_out.observed - predictions
+    metrics = error_metrics(errors)
+    return {
+        "split": held_out.split,
+        "method": methods,
+        "eyes": errors.shape[1],
+        **{name: metrics[name] for name in ERROR_METRICS},
+        "sd_absolute": error_metrics(np.abs(errors))["sd"],
+        "r2": calibration(held_out.observed, predictions)["r2"],
+        "large_error_rate": at_least(errors, large_error).mean(axis=1),
+    }
+
+
+def _paper_rows(held_out: HeldOut, methods: list[str], predictions: Floats, reference: str) -> Rows:
+    absolute = np.abs(held_out.observed - predictions)
+    rival = methods.index(reference)
+    mae, normality = absolute.mean(axis=1), shapiro_p(absolute)
+    ranks = wilcoxon_test(absolute - absolute[rival], _independent(absolute))
+    row = (
+        held_out.split,
+        methods,
+        reference,
+        mae,
+        mae[rival],
+        normality,
+        normality[rival],
+        ranks.p,
+    )
+    return dict(zip(PAPER_COLUMNS, row, strict=True))
+
+
+def _summary(split_metrics: pd.DataFrame) -> pd.DataFrame:
+    by_method = split_metrics.drop(columns="split").groupby("method", sort=False)
+    return (
+        by_method.mean()
+        .assign(mae_sd_over_splits=by_method["mae"].std(), r2_median=by_method["r2"].median())
+        .reset_index()
+    )
+
+
+def _test_rows(
+    methods: NDArray[np.str_], scores: Mapping[str, Floats], overlap: float
+) -> Iterator[Rows]:
+    a, b = np.triu_indices(len(methods), 1)
+    mae, sd, large = (
+        scores[name][a] - scores[name][b] for name in ("mae", "sd_absolute", "large_error_rate")
+    )
+    sd = sd[:, np.isfinite(scores["sd_absolute"][0])]  # a split with one held-out eye has no SD
+    outcomes = {
+        "corrected-t": SplitDifferences(mae, overlap).test(),
+        "paper-wilcoxon-mae": wilcoxon_test(mae, _independent(mae)),
+        "paper-wilcoxon-large-errors": wilcoxon_test(large, _independent(large)),
+    }
+    if sd.shape[1] > 1:
+        outcomes["paper-t-sd"] = SplitDifferences(sd, overlap=0).test()
+    for test, outcome in outcomes.items():
+        yield outcome_rows(test, methods[a], methods[b], outcome)
+
+
+def _rivals(
+    methods: list[str], mae: Floats, reference: str, formulas: Sequence[str]
+) -> dict[str, str]:
+    mean_mae = dict(zip(methods, mae.mean(axis=1), strict=True))
+    ranked = sorted((name for name in formulas if name in methods), key=mean_mae.__getitem__)
+    rivals = {
+        "reference": reference,
+        "best formula": ranked[0] if ranked else None,
+        "least squares": LEAST_SQUARES,
+    }
+    return {role: name for role, name in rivals.items() if name is not None and name in methods}
+
+
+def _verdict_rows(
+    methods: list[str], against: str, role: str, mae: Floats, overlap: float, margin: float
+) -> Rows:
+    rival = methods.index(against)
+    differences = SplitDifferences(mae - mae[rival], overlap)
+    mean_mae = without_rounding(mae.mean(axis=1))
+    ratio = divide(mean_mae, mean_mae[rival], otherwise=np.where(mean_mae == 0, 1, np.inf))
+    row = {"method": methods, "against": against, "role": role, "mae_ratio": ratio}
+    row |= differences.columns(margin)
+    return {name: row[name] for name in VERDICT_COLUMNS}
+
+
+def _independent(values: Floats) -> Patients:
+    """Each column as a unit of its own, as the main paper's tests assume."""
+    return Patients(np.arange(values.shape[1]))
+
+
+def _without_self_comparisons(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["method"] != rows["against"]].reset_index(drop=True)

@@ -1,1 +1,0 @@
-"""Splits, tasks, scoring and batches."""
