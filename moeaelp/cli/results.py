@@ -53,7 +53,7 @@ def _table(table: pd.DataFrame, number: str = "{:.5g}") -> None:
     print("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
 
 
-def _decimals(table: pd.DataFrame) -> str:
+def _number_format(table: pd.DataFrame) -> str:
     least = table["mae"].min()
     return "{:.1f}" if least >= 20 else "{:.4f}" if least > 0.01 else "{:.3g}"
 
@@ -64,8 +64,8 @@ def _heading(run: Run, what: str) -> None:
     read_as = "".join(
         f" '{h}' is taken as {c}." for h, c in forced[["header", "taken_as"]].to_numpy()
     )
-    unit = f" ({target['unit']})" * bool(target["unit"])
-    eyes = f"{facts['eyes']:,} {'simulated ' * facts['simulated']}eyes"
+    unit = f" ({target['unit']})" if target["unit"] else ""
+    eyes = counted(facts["eyes"], "simulated eye" if facts["simulated"] else "eye")
     _say(f"{target['label']}{unit}, {eyes}.{read_as} {what}")
     print()
 
@@ -78,7 +78,7 @@ def _comparison(run: Run) -> None:
     if facts["scheme"] == "external":
         how = f"Errors on {facts['external_eyes']:,} external eyes, with nothing re-optimised."
     _heading(run, how)
-    number, verdicts = _decimals(run.summary), run.verdicts
+    number, verdicts = _number_format(run.summary), run.verdicts
     table = run.summary[["method", *_METRICS]]
     if len(verdicts):
         verdict = verdicts[verdicts["role"] == "reference"].set_index("method")["verdict"]
@@ -89,7 +89,8 @@ def _comparison(run: Run) -> None:
         _table(run.reoptimised_accuracy[["method", *_METRICS]], number)
     lead = next((m for m in (RECOMMENDED, "pareto") if m in facts["methods"]), facts["methods"][0])
     own = verdicts[verdicts["method"] == lead].drop_duplicates("against")
-    print(end="\n" * bool(len(own)))
+    if len(own):
+        print()
     for row in own.itertuples():
         difference, low, high = map(number.format, (row.mae_difference, row.low, row.high))
         _say(
@@ -105,7 +106,7 @@ def _fit(run: Run) -> None:
         _say(line)
     _say(f"Optics: {run.equation['optics']}")
     print("\nErrors in cross-validation:\n")
-    _table(run.accuracy[["method", *_METRICS]], _decimals(run.accuracy))
+    _table(run.accuracy[["method", *_METRICS]], _number_format(run.accuracy))
     if run.folder:
         print(f"\nEquation: {run.folder / EQUATION_FILE}", end="")
 
@@ -114,7 +115,7 @@ def _evaluation(run: Run) -> None:
     zeroed = run.manifest["zeroed_on"]
     _heading(run, f"Mean errors {f'were zeroed on the {zeroed}' if zeroed else 'are as found'}.")
     shares = [name for name in run.summary if name.startswith("within_")]
-    _table(run.summary[["method", *_METRICS, *shares]], _decimals(run.summary))
+    _table(run.summary[["method", *_METRICS, *shares]], _number_format(run.summary))
     tests = run.tests[run.tests["test"] == "sd-hc4"]
     if len(tests):
         print("\nDo the SDs differ? (HC4 test, with Holm's adjustment)\n")
@@ -137,7 +138,7 @@ def _batch(run: Run) -> None:
         )
         return
     front = ["cell", *run.manifest["grid"], "unit", "train_eyes"]
-    _table(run.summary[[*front, "method", "sd", "mae"]], _decimals(run.summary))
+    _table(run.summary[[*front, "method", "sd", "mae"]], _number_format(run.summary))
 
 
 _SHOW_RUN = {

@@ -27,7 +27,7 @@ def equation_files(view: View) -> Iterator[tuple[str, bytes]]:
         return
     about = [
         f"{method_label(equation['method'])}, fitted to {view.eyes(equation['training_eyes'])}.",
-        *[f"It holds for {listed(equation['lenses'], most=100)}."] * bool(equation["lenses"]),
+        *([f"It holds for {listed(equation['lenses'], most=100)}."] if equation["lenses"] else []),
         f"Optics: {equation['optics']}.",
         DISCLAIMER,
     ]
@@ -44,7 +44,7 @@ def equation_files(view: View) -> Iterator[tuple[str, bytes]]:
         f"{name}: {headings[name]}" for name in equation["ranges"] if name in headings
     )
     body = [equation["latex"] or latex_text(equation["text"]) + "."]
-    body += [latex_text(line) for line in (f"{legend}." * bool(legend), *about) if line]
+    body += [latex_text(line) for line in (f"{legend}." if legend else "", *about) if line]
     yield "equation.tex", document_part(*body)
 
 
@@ -86,7 +86,7 @@ def _calculator(
     lines = [
         *about,
         "Enter one eye in each row. A result is #N/A until all that it needs is entered.",
-        "An empty target refraction counts as 0." * ("target_refraction" in headings),
+        "An empty target refraction counts as 0." if "target_refraction" in headings else "",
         "An input turns orange outside the range of the training eyes.",
         *equation["text"].splitlines(),
     ]

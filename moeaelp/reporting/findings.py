@@ -102,10 +102,9 @@ def _not_beaten(view: View, method: str, contrasts: pd.DataFrame) -> Iterator[Fi
         return
     plain = contrasts[contrasts["against"].isin([*_CONTROLS, *view.formulas])]
     if len(standing := plain[plain["verdict"] != "better"]):
-        names = listed(map(method_label, standing["against"]), most=len(standing))
-        claim = (
-            f"{method_label(method)} is not shown to beat {' or '.join(names.rsplit(' and ', 1))}."
-        )
+        *others, last = map(method_label, standing["against"])
+        names = f"{', '.join(others)} or {last}" if others else last
+        claim = f"{method_label(method)} is not shown to beat {names}."
         evidence = [
             f"{method_label(row.against)}: {row.verdict}, MAE difference "
             f"{view.amount(row.mae_difference, 1)} ({span(row.low, row.high, view.decimals + 1)})."
@@ -140,8 +139,8 @@ def _cautions(view: View, contrasts: pd.DataFrame) -> Iterator[Finding]:
             )
     elif view.splits < 2 and view.per_eye_caveat:
         advice = " For a verdict that allows for it, run moeaelp compare with many splits."
-        advice *= view.scheme != "external"
-        yield Finding("These comparisons are over eyes.", view.per_eye_caveat + advice)
+        why = view.per_eye_caveat + ("" if view.scheme == "external" else advice)
+        yield Finding("These comparisons are over eyes.", why)
 
 
 def _of_batch(view: View) -> Iterator[Finding]:
@@ -167,8 +166,7 @@ def _of_batch(view: View) -> Iterator[Finding]:
             "Inconclusive does not mean equal.",
             "The comparisons share eyes, so they do not confirm one another, and no verdict is "
             "adjusted for their number."
-            + advice
-            * bool(verdicts["more_splits_could_change"].any()),
+            + (advice if verdicts["more_splits_could_change"].any() else ""),
         )
 
 

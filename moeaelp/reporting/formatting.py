@@ -1,11 +1,33 @@
 """Numbers as a journal prints them."""
 
 import math
-import re
+from dataclasses import dataclass
 
 MINUS = "−"
 MISSING = "–"
-_PLAIN_NUMBER = re.compile(rf"{MINUS}?\d+(?:\.(\d+))?")
+
+
+@dataclass(frozen=True)
+class Number:
+    """A table's cell that a spreadsheet should hold as a number."""
+
+    value: float
+    decimals: int
+
+    def __str__(self) -> str:
+        return fixed(self.value, self.decimals)
+
+    @property
+    def rounded(self) -> float:
+        # Adding 0 turns a negative zero into zero.
+        return round(float(self.value), self.decimals or None) + 0
+
+
+Cell = str | Number
+
+
+def number(value: float, decimals: int) -> Cell:
+    return Number(value, decimals) if math.isfinite(value) else MISSING
 
 
 def fixed(value: float, decimals: int) -> str:
@@ -16,8 +38,16 @@ def fixed(value: float, decimals: int) -> str:
     return f"{value:z.{decimals}f}".replace("-", MINUS) if math.isfinite(value) else MISSING
 
 
-def significant(value: float, digits: int = 4) -> str:
-    return f"{value:z.{digits}g}".replace("-", MINUS) if math.isfinite(value) else MISSING
+def significant(value: float, digits: int = 4) -> Cell:
+    """To so many digits, without trailing zeros, and with an exponent if very large or small."""
+    text = f"{value:z.{digits}g}"
+    if "e" in text:
+        return text.replace("-", MINUS)
+    return number(float(text), len(text.partition(".")[2]))
+
+
+def scientific(value: float) -> str:
+    return f"{value:.1e}".replace("-", MINUS) if math.isfinite(value) else MISSING
 
 
 def span(low: float, high: float, decimals: int) -> str:
@@ -26,27 +56,29 @@ def span(low: float, high: float, decimals: int) -> str:
     return f"{fixed(low, decimals)} to {fixed(high, decimals)}"
 
 
-def estimate(value: float, low: float, high: float, decimals: int) -> str:
+def estimate(value: float, low: float, high: float, decimals: int) -> Cell:
     """
-    >>> estimate(0.5, -1, 2, 1), estimate(0.5, math.nan, math.nan, 1)
+    >>> estimate(0.5, -1, 2, 1), str(estimate(0.5, math.nan, math.nan, 1))
     ('0.5 (−1.0 to 2.0)', '0.5')
     """
-    return fixed(value, decimals) + f" ({span(low, high, decimals)})" * math.isfinite(low + high)
+    shown = number(value, decimals)
+    return f"{shown} ({span(low, high, decimals)})" if math.isfinite(low + high) else shown
 
 
-def mean_and_sd(mean: float, sd: float, decimals: int) -> str:
-    return fixed(mean, decimals) + f" ± {fixed(sd, decimals)}" * math.isfinite(sd)
+def mean_and_sd(mean: float, sd: float, decimals: int) -> Cell:
+    shown = number(mean, decimals)
+    return f"{shown} ± {fixed(sd, decimals)}" if math.isfinite(sd) else shown
 
 
-def p_value(p: float) -> str:
+def p_value(p: float) -> Cell:
     """Never rounded up onto 0.05, where a reader would take it for not significant.
 
-    >>> p_value(0.0004), p_value(0.0496), p_value(0.04999), p_value(0.5)
-    ('<0.001', '0.0496', '0.0499', '0.500')
+    >>> [str(p_value(p)) for p in (0.0004, 0.0496, 0.04999, 0.5)]
+    ['<0.001', '0.0496', '0.0499', '0.500']
     """
     if p < 0.001:
         return "<0.001"
-    return fixed(min(p, 0.0499), 4) if 0.0495 <= p < 0.05 else fixed(p, 3)
+    return number(min(p, 0.0499), 4) if 0.0495 <= p < 0.05 else number(p, 3)
 
 
 def p_clause(p: float) -> str:
@@ -62,13 +94,3 @@ def decimals_for(unit: str, typical_error: float) -> int:
 
 def with_unit(quantity: str, unit: str) -> str:
     return f"{quantity} ({unit})" if unit else quantity
-
-
-def read_back(cell: str) -> tuple[float, int] | None:
-    """The value and decimals of a cell that holds one number and nothing else.
-
-    >>> read_back("−0.50"), read_back("<0.001")
-    ((-0.5, 2), None)
-    """
-    found = _PLAIN_NUMBER.fullmatch(cell)
-    return (float(cell.replace(MINUS, "-")), len(found[1] or "")) if found else None

@@ -46,27 +46,28 @@ def document_part(*lines: str) -> bytes:
 
 def table_latex(table: Table) -> bytes:
     """One float for each pageful of rows, shrunk only if it is wider than the line."""
-    widest = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+    rows = table.rows
+    widest = [max(map(len, column)) for column in zip(table.header, *rows, strict=True)]
     kinds = [
         "r" if place >= table.labels else "p{14em}" if width > _LONG_CELL else "l"
         for place, width in enumerate(widest)
     ]
     header = " & ".join(map(_heading, table.header, kinds))
     lines: list[str] = []
-    for start in range(0, len(table.rows), _ROWS_PER_PAGE):
-        rows = table.rows[start : start + _ROWS_PER_PAGE]
+    for start in range(0, len(rows), _ROWS_PER_PAGE):
+        page = rows[start : start + _ROWS_PER_PAGE]
+        if start:
+            lines += [r"\clearpage", r"\addtocounter{table}{-1}"]
         lines += [
-            *[r"\clearpage"] * bool(start),
             r"\begin{table}[htbp]\centering\footnotesize",
-            *[r"\addtocounter{table}{-1}"] * bool(start),
-            rf"\caption{{{latex_text(table.title)}{', continued' * bool(start)}}}",
+            rf"\caption{{{latex_text(table.title)}{', continued' if start else ''}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{''.join(kinds)}}}",
             r"\toprule",
             rf"{header} \\",
             r"\midrule",
             # The empty group keeps a first cell's [ or * from being read as an option of \\.
-            *(rf"{{}}{' & '.join(map(latex_text, row))} \\" for row in rows),
+            *(rf"{{}}{' & '.join(map(latex_text, row))} \\" for row in page),
             r"\bottomrule",
             r"\end{tabular}}",
             rf"\par\smallskip\raggedright{{}}{latex_text(table.note)}",

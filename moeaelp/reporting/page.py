@@ -75,11 +75,11 @@ def outline(view: View) -> list[Section]:
             "split_errors coefficients split_pairs r_squared",
             by_split.paper_tables,
             models.standardised_tables,
-            text=[_MAIN_PAPER] * (view.splits > 1),
+            text=[_MAIN_PAPER] if view.splits > 1 else [],
         ),
         section("methods", "Methods, for a manuscript", "", text=methods_paragraphs(view)),
     ]
-    always = {"verdict", *["equation"] * bool(_equations(view))}
+    always = {"verdict", "equation"} if _equations(view) else {"verdict"}
     return [s for s in sections if s.tables or s.charts or s.paragraphs or s.name in always]
 
 
@@ -116,7 +116,7 @@ def _eyes_per_coefficient(view: View) -> list[str]:
         f"A linear equation has {count} coefficients and {eyes:,} training eyes here: "
         f"{eyes / count:.1f} eyes per coefficient."
     )
-    return [said + " Expect unstable equations." * (eyes < EYES_PER_COEFFICIENT * count)]
+    return [f"{said} Expect unstable equations." if eyes < EYES_PER_COEFFICIENT * count else said]
 
 
 def _equations(view: View) -> list[tuple[str, str, str]]:

@@ -9,6 +9,7 @@ from moeaelp.reporting.tables.models import arc_kind, objective_names, shows_sea
 from moeaelp.reporting.view import View, column_label, method_label
 from moeaelp.scoring.predictions import DEFAULT_RESAMPLES
 from moeaelp.settings.names import METHODS, RECOMMENDED, SAVED_EQUATION
+from moeaelp.targets import BACK_CALCULATED, REFRACTION
 
 _METHOD_IS = {
     "pareto": "the mean of 101 solutions evenly spaced along the arc, from least mean error to "
@@ -60,7 +61,7 @@ def _eyes(view: View) -> Iterator[str]:
         which = "The first eye" if settings["one_eye"] == "first" else "One eye, drawn at random,"
         yield f"{which} of each patient was kept."
     outcome = target["label"].lower() if target["label"] != target["name"] else target["name"]
-    yield f"The outcome was {outcome}{', in ' * bool(view.unit)}{view.unit}."
+    yield f"The outcome was {outcome}" + (f", in {view.unit}." if view.unit else ".")
     if settings["lane"] != 6:
         yield f"Refractions were corrected from a lane of {settings['lane']:g} m to 6 m."
     yield "An error is the observed value minus the predicted one."
@@ -72,7 +73,7 @@ def _methods(view: View) -> Iterator[str]:
     formulas = listed(map(method_label, built_in), most=len(METHODS))
     supplied = [method_label(name) for name in view.formulas if name not in METHODS]
     if view.command == "constants":
-        groups = "lens model" + " and surgeon" * settings["by_surgeon"]
+        groups = "lens model and surgeon" if settings["by_surgeon"] else "lens model"
         how = _CRITERIA[settings["criterion"]]
         yield f"The constants of {formulas} were optimised for each {groups} {how}."
     elif view.command == "evaluate":
@@ -116,7 +117,7 @@ def _fitted_methods(view: View) -> Iterator[str]:
             f"Equations were fitted to the {_in_a_sentence(target['train_on'])}, in mm, and an "
             "offset was then fitted to the refractions."
         )
-    if not target["optics"].startswith("none"):
+    if target["name"] in (REFRACTION, BACK_CALCULATED):
         yield f"Lens position and refraction were related by this optics: {target['optics']}."
     toward = "the optimised formulas" if target["front_unit"] == "D" else "zero"
     start = "the mean of the arc" if settings["errors"] == "absolute" else "least squares"
@@ -145,9 +146,9 @@ def _search(view: View) -> Iterator[str]:
     population, generations = (
         " to ".join(f"{n:,}" for n in budget[name].unique()) for name in budget
     )
-    first, second = (name[0].lower() + name[1:] for name in objective_names(view))
-    yield f"The two objectives were the {first} and the {second.replace('sD', 'SD')}."
-    if generations == "0":
+    first, second = objective_names(view)
+    yield f"The two objectives were the {first.lower()} and the {second}."
+    if budget["generations"].max() == 0:
         yield "Their front is one point, least squares, so no search was run."
         return
     yield f"NSGA-II ran with a population of {population} for {generations} generations."
@@ -204,7 +205,8 @@ def _statistics(view: View) -> Iterator[str]:
 
 def _of_batch(view: View) -> Iterator[str]:
     cells = view.table("cells")
-    yield f"We ran {counted(len(cells), 'comparison')}{' of simulated eyes' * view.simulated}."
+    source = " of simulated eyes" if view.simulated else ""
+    yield f"We ran {counted(len(cells), 'comparison')}{source}."
     for key in grid_keys(view):
         yield f"The setting {key} took the values {listed(cells[key].unique())}."
     yield f"The methods were {listed(map(method_label, view.methods), most=len(view.methods))}."

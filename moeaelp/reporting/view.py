@@ -94,7 +94,7 @@ class View:
 
     @cached_property
     def rivals(self) -> list[str]:
-        """What the lead must be held against: the reference, the controls and the best formula."""
+        """The lead's chief rivals: the reference, least squares, ridge and the best formula."""
         others = [name for name in self.methods if name != self.lead]
         formulas = [name for name in self.formulas if name in others]
         wanted = [self.facts.get("reference"), "ols", "ridge"]
@@ -135,7 +135,7 @@ class View:
 
     @cached_property
     def scored(self) -> str:
-        """Where each eye's one prediction came from. It goes under every score made of them."""
+        """A sentence on how the eyes were predicted, for the note of each table over eyes."""
         eyes = self.eyes(int(self.table("accuracy")["eyes"].iloc[0]))
         if self.command == "constants":
             return f"In-sample: the constants were optimised on these same {eyes}."

@@ -8,7 +8,7 @@ from typing import Any
 
 import xlsxwriter
 
-from moeaelp.reporting.formatting import read_back
+from moeaelp.reporting.formatting import Number
 from moeaelp.reporting.tables.printed import Table
 
 _FIXED_DATE = datetime(2000, 1, 1)  # so that the same run gives the same bytes
@@ -36,16 +36,16 @@ def _add_tables(book: Any, tables: Sequence[Table]) -> None:
     for table in tables:
         sheet = book.add_worksheet(table.name)
         sheet.write_string(0, 0, table.title, style(bold=True))
-        for place, (heading, *cells) in enumerate(zip(table.header, *table.rows, strict=True)):
+        for place, (heading, *cells) in enumerate(zip(table.header, *table.cells, strict=True)):
             align = "left" if place < table.labels else "right"
             ruled = style(bold=True, top=1, bottom=1, text_wrap=True, align=align)
             sheet.write_string(1, place, heading, ruled)
-            sheet.set_column(place, place, min(max([10, *map(len, cells)]) + 2, 60))
+            sheet.set_column(place, place, min(max([10, *(len(str(c)) for c in cells)]) + 2, 60))
             for row, cell in enumerate(cells, 2):
-                if place >= table.labels and (number := read_back(cell)):
-                    shown = style(num_format=f"{0:.{number[1]}f}")
-                    sheet.write_number(row, place, number[0], shown)
+                if isinstance(cell, Number):
+                    shown = style(num_format=f"{0:.{cell.decimals}f}")
+                    sheet.write_number(row, place, cell.rounded, shown)
                 else:
                     sheet.write_string(row, place, cell, style(align=align))
-        sheet.write_string(len(table.rows) + 3, 0, table.note)
+        sheet.write_string(len(table.cells) + 3, 0, table.note)
         sheet.freeze_panes(2, 0)

@@ -6,8 +6,11 @@ import pytest
 
 import moeaelp
 from moeaelp.execution import running
+from moeaelp.reporting.contrasts import over_eyes
 from moeaelp.reporting.findings import state_findings
+from moeaelp.reporting.formatting import number
 from moeaelp.reporting.procedure import methods_paragraphs
+from moeaelp.reporting.tables.printed import printed
 from moeaelp.reporting.view import View
 from tests.support import QUICK, saved_tables
 
@@ -88,3 +91,17 @@ def test_a_report_is_the_same_from_memory_and_from_disk(kind, runs, tmp_path):
     moeaelp.report(tmp_path / "first", out=tmp_path / "second", **SMALL)
     first, second = (saved_tables(tmp_path / name / "tables") for name in ("first", "second"))
     assert first and first == second
+
+
+def test_a_difference_over_eyes_turns_round_with_its_pair(runs):
+    view = View(runs["fit"])
+    there, back = over_eyes(view, [("ols", "srkt"), ("srkt", "ols")]).itertuples()
+    assert there.mae_difference == pytest.approx(view.mae["ols"] - view.mae["srkt"])
+    assert (back.mae_difference, back.low) == (-there.mae_difference, -there.high)
+
+
+def test_words_that_look_like_numbers_stay_words(runs):
+    columns = {"Lens": [409], "Code": ["0.50"], "Error": [number(-0.126, 2)], "Eyes": [7]}
+    table = printed(View(runs["fit"]), "lenses", "Lenses", columns)
+    assert table.rows == [["409", "0.50", "−0.13", "7"]]
+    assert list(table.as_frame().iloc[0])[:4] == ["409", "0.50", -0.13, 7]

@@ -1,4 +1,4 @@
-"""The tables that come of one prediction for each eye."""
+"""Tables of errors and tests over eyes, where each eye is predicted once."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from moeaelp.reporting.contrasts import over_eyes, pair_p
-from moeaelp.reporting.formatting import estimate, fixed, p_value, with_unit
+from moeaelp.reporting.formatting import estimate, number, p_value, with_unit
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import View, column_label, method_label
 from moeaelp.scoring.eye_scores import SMALL_GROUP
@@ -30,9 +30,9 @@ _HOLM = "P values have Holm's adjustment, within each test, for all pairs of the
 _REOPTIMISED = "In-sample: each lens's constant was re-optimised on the external eyes."
 
 
-def metric_columns(view: View, scores: pd.DataFrame) -> dict[str, Iterable[str]]:
+def metric_columns(view: View, scores: pd.DataFrame) -> dict[str, Iterable[object]]:
     return {"Method": map(method_label, scores["method"])} | {
-        with_unit(label, view.unit): [fixed(value, view.decimals) for value in scores[metric]]
+        with_unit(label, view.unit): [number(value, view.decimals) for value in scores[metric]]
         for metric, label in METRICS.items()
     }
 
@@ -76,7 +76,7 @@ def subgroup_tables(view: View) -> Iterator[Table]:
 def _accuracy(view: View, stem: str, title: str, note: str) -> Table:
     scores = view.table(stem)
     shares = {
-        f"Within ±{view.limit(limit)} (%)": [fixed(100 * share, 1) for share in scores[name]]
+        f"Within ±{view.limit(limit)} (%)": [number(100 * share, 1) for share in scores[name]]
         for name, limit in share_columns(view).items()
     }
     return printed(view, stem, title, metric_columns(view, scores) | shares, note, METRIC_NOTE)
@@ -85,16 +85,16 @@ def _accuracy(view: View, stem: str, title: str, note: str) -> Table:
 def _intervals(view: View) -> Table:
     subgroups, scores = view.table("subgroups"), view.table("accuracy")
     overall = _by_key(subgroups[subgroups["grouping"] == "all"])
-    columns: dict[str, Iterable[str]] = {"Method": map(method_label, view.methods)}
+    columns: dict[str, Iterable[object]] = {"Method": map(method_label, view.methods)}
     for metric in ("mean_error", "sd", "mae", "medae"):
         columns[with_unit(METRICS[metric], view.unit)] = [
             estimate(*overall["all", "all", method, metric], view.decimals)
             for method in view.methods
         ]
     columns |= {
-        "R²": [fixed(value, 3) for value in scores["r2"]],
-        "Slope": [fixed(value, 3) for value in scores["calibration_slope"]],
-        "Intercept": [fixed(value, view.decimals) for value in scores["calibration_intercept"]],
+        "R²": [number(value, 3) for value in scores["r2"]],
+        "Slope": [number(value, 3) for value in scores["calibration_slope"]],
+        "Intercept": [number(value, view.decimals) for value in scores["calibration_intercept"]],
     }
     note = (
         "In brackets, 95% bootstrap intervals over patients. R² is the squared correlation of "
@@ -112,7 +112,7 @@ def _by_key(subgroups: pd.DataFrame) -> dict[tuple[str, ...], tuple[float, float
 
 
 def _differences(view: View, pairs: list[tuple[str, str]]) -> Table:
-    columns: dict[str, Iterable[str]] = {"Against": [method_label(other) for _, other in pairs]}
+    columns: dict[str, Iterable[object]] = {"Against": [method_label(other) for _, other in pairs]}
     for metric in ("mean", "median"):
         found = over_eyes(view, pairs, f"{metric}_difference")
         columns[with_unit(f"{metric.capitalize()} difference", view.unit)] = [
@@ -139,7 +139,8 @@ def _tests(view: View, pairs: list[tuple[str, str]], stem: str, source: str) -> 
         f"McNemar's test. The patient is the unit. {_HOLM} {stem}.csv has every pair."
     )
     title = f"P values of {method_label(view.lead)} against each other method, over eyes"
-    title += ", with re-optimised constants" * (stem != "tests")
+    if stem != "tests":
+        title += ", with re-optimised constants"
     return printed(view, stem, title, columns, source.strip(), note)
 
 
@@ -150,7 +151,7 @@ def _sd_matrix(view: View) -> Table:
     p = dict(zip(pairs, map(p_value, pair_p(view, "sd-hc4", pairs)), strict=True))
     columns = {
         "Method": [f"{place}. {method_label(name)}" for place, name in enumerate(ranked, 1)],
-        with_unit("SD", view.unit): [fixed(sd[name], view.decimals) for name in ranked],
+        with_unit("SD", view.unit): [number(sd[name], view.decimals) for name in ranked],
     } | {
         f"vs {place}": [p.get((first, second), "") for second in ranked]
         for place, first in enumerate(ranked[:-1], 1)
@@ -169,7 +170,7 @@ def _subgroups(view: View, stem: str, table: pd.DataFrame, source: str) -> Table
     columns = {
         "Group": [
             f"{_GROUPINGS.get(row.grouping) or column_label(row.grouping)} {row.group}"
-            + " †" * row.small
+            + (" †" if row.small else "")
             for row in rows
         ],
         "Method": [method_label(row.method) for row in rows],
@@ -179,15 +180,17 @@ def _subgroups(view: View, stem: str, table: pd.DataFrame, source: str) -> Table
         columns[with_unit(METRICS[metric], view.unit)] = [
             estimate(*measured(row, metric), view.decimals)
             if metric in ("mean_error", "mae")
-            else fixed(measured(row, metric)[0], view.decimals)
+            else number(measured(row, metric)[0], view.decimals)
             for row in rows
         ]
     for name, limit in list(share_columns(view).items())[:2]:
-        shares = [fixed(100 * measured(row, name)[0], 1) for row in rows]
+        shares = [number(100 * measured(row, name)[0], 1) for row in rows]
         columns[f"Within ±{view.limit(limit)} (%)"] = shares
     note = (
         f"† Fewer than {SMALL_GROUP} eyes: read with caution. In brackets, 95% bootstrap intervals "
         f"over patients. {stem}.csv has every metric with its interval."
     )
-    title = "Prediction errors by group" + ", with re-optimised constants" * (stem != "subgroups")
+    title = "Prediction errors by group"
+    if stem != "subgroups":
+        title += ", with re-optimised constants"
     return printed(view, stem, title, columns, source, note, view.per_eye_caveat, labels=2)

@@ -1,11 +1,11 @@
-"""The tables that come of repeated splits."""
+"""Tables of errors and verdicts over repeated splits into training and held-out eyes."""
 
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from moeaelp.reporting.contrasts import SIGNIFICANT, against_all, by_split, pair_p
-from moeaelp.reporting.formatting import estimate, fixed, mean_and_sd, p_value, with_unit
+from moeaelp.reporting.formatting import estimate, mean_and_sd, number, p_value, with_unit
 from moeaelp.reporting.tables.by_eye import METRIC_NOTE, metric_columns
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import View, method_label
@@ -21,7 +21,7 @@ _PAPER_TESTS = {
 }
 
 
-def verdict_columns(rows: pd.DataFrame, decimals: Iterable[int]) -> dict[str, Iterable[str]]:
+def verdict_columns(rows: pd.DataFrame, decimals: Iterable[int]) -> dict[str, Iterable[object]]:
     bounds = rows[["mae_difference", "low", "high"]].to_numpy()
     return {
         "Verdict": rows["verdict"],
@@ -30,7 +30,7 @@ def verdict_columns(rows: pd.DataFrame, decimals: Iterable[int]) -> dict[str, It
             for (value, low, high), places in zip(bounds, decimals, strict=False)
         ],
         "P": map(p_value, rows["p"]),
-        "Splits won (%)": [fixed(100 * share, 0) for share in rows["share_won"]],
+        "Splits won (%)": [number(100 * share, 0) for share in rows["share_won"]],
     }
 
 
@@ -41,13 +41,13 @@ def verdict_tables(view: View) -> Iterator[Table]:
     title = f"{method_label(view.lead)} against each other method"
     yield _verdicts(view, "verdicts", title, own)
     saved = view.table("verdicts")
-    for role in ("reference", "best formula"):
+    for role, name in (("reference", "verdicts_reference"), ("best formula", "verdicts_formula")):
         rows = saved[(saved["role"] == role) & saved["against"].isin(view.methods)]
         if len(rows):
             title = f"Each method against the {role}, {method_label(rows['against'].iloc[0])}"
             pairs = list(zip(rows["method"], rows["against"], strict=True))
             rows = rows.assign(p_adjusted=pair_p(view, "corrected-t", pairs))
-            yield _verdicts(view, f"verdicts_{role.split()[-1]}", title, rows)
+            yield _verdicts(view, name, title, rows)
 
 
 def _verdicts(view: View, name: str, title: str, rows: pd.DataFrame) -> Table:
@@ -56,8 +56,9 @@ def _verdicts(view: View, name: str, title: str, rows: pd.DataFrame) -> Table:
         rows, [view.decimals] * len(rows)
     )
     columns["P (Holm)"] = map(p_value, rows["p_adjusted"])
+    unit = f", in {view.unit}," if view.unit else ""
     notes = [
-        f"Differences in held-out MAE{f', in {view.unit},' * bool(view.unit)} over {view.splits:,} "
+        f"Differences in held-out MAE{unit} over {view.splits:,} "
         "splits, by the corrected resampled t test; negative is better. Equivalent: the interval "
         f"lies within ±{view.limit(view.facts['margin'])}. Inconclusive: these eyes cannot settle "
         "it. Verdicts and intervals are unadjusted; Holm's p allows for all pairs of the run."
@@ -65,9 +66,9 @@ def _verdicts(view: View, name: str, title: str, rows: pd.DataFrame) -> Table:
     if view.scheme == "random":
         unsettled = rows["more_splits_could_change"].astype(bool)
         columns["Verdict"] = rows["verdict"].mask(unsettled, rows["verdict"] + " *")
-        columns["Split error"] = [fixed(v, view.decimals + 1) for v in rows["split_error"]]
+        columns["Split error"] = [number(v, view.decimals + 1) for v in rows["split_error"]]
         notes.append("Split error: the standard error that is due to the draw of splits.")
-        notes.append("* More splits could change this verdict." * bool(unsettled.any()))
+        notes.append("* More splits could change this verdict." if unsettled.any() else "")
     return printed(view, name, title, columns, *notes, labels=2)
 
 
@@ -77,13 +78,13 @@ def split_tables(view: View) -> Iterator[Table]:
     summary = view.table("summary")
     columns = metric_columns(view, summary) | {
         with_unit("SD of MAE over splits", view.unit): [
-            fixed(value, view.decimals) for value in summary["mae_sd_over_splits"]
+            number(value, view.decimals) for value in summary["mae_sd_over_splits"]
         ],
-        "Median R²": [fixed(value, 3) for value in summary["r2_median"]],
+        "Median R²": [number(value, 3) for value in summary["r2_median"]],
     }
-    title = "Errors on held-out eyes" + f", as means over {view.splits:,} splits" * (
-        view.splits > 1
-    )
+    title = "Errors on held-out eyes"
+    if view.splits > 1:
+        title += f", as means over {view.splits:,} splits"
     yield printed(view, "summary", title, columns, METRIC_NOTE)
     if view.scheme == "hold-out":
         rows = view.table("split_metrics")
@@ -95,7 +96,7 @@ def split_tables(view: View) -> Iterator[Table]:
 def paper_tables(view: View) -> Iterator[Table]:
     if view.splits < 2:
         return
-    columns: dict[str, Iterable[str]] = {"Method": map(method_label, view.methods)}
+    columns: dict[str, Iterable[object]] = {"Method": map(method_label, view.methods)}
     large = f"Errors of {view.limit(view.facts['large_error'])} or more (%)"
     for label, values, decimals in (
         (with_unit("MAE", view.unit), by_split(view, "mae"), view.decimals),

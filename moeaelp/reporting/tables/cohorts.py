@@ -6,8 +6,8 @@ from moeaelp.cohort.wording import row_list
 from moeaelp.reporting.formatting import (
     MISSING,
     decimals_for,
-    fixed,
     mean_and_sd,
+    number,
     significant,
     span,
     with_unit,
@@ -31,7 +31,7 @@ def header_tables(view: View) -> Iterator[Table]:
             "Read as": words["taken_as"],
             "Unit": words["unit"],
             "Note": [
-                "; ".join(filter(None, ["forced with --column" * forced, note]))
+                "; ".join(filter(None, ["forced with --column" if forced else "", note]))
                 for forced, note in zip(headers["forced"], words["note"], strict=True)
             ],
             "Minimum": map(significant, headers["minimum"].astype(float)),
@@ -57,7 +57,8 @@ def cohort_tables(view: View) -> Iterator[Table]:
                 "Eyes": [len(own) for _, own in rows],
             }
             note = f"{prefix}excluded.csv lists every one."
-            note += " An eye counts once in each comparison." * (view.command == "batch")
+            if view.command == "batch":
+                note += " An eye counts once in each comparison."
             title = f"Eyes left out{where}"
             yield printed(view, f"{prefix}excluded", title, columns, note, labels=2)
 
@@ -66,7 +67,7 @@ def _description(view: View, prefix: str, where: str) -> Table:
     rows = []
     for row in view.table(f"{prefix}cohort").itertuples():
         if row.column == "sex":
-            share = f"{round(row.mean * row.eyes)} ({fixed(100 * row.mean, 1)}%)"
+            share = f"{round(row.mean * row.eyes)} ({number(100 * row.mean, 1)}%)"
             rows.append(("Male (coded 1), eyes", row.eyes, share, MISSING, MISSING))
             continue
         decimals = max(decimals_for("", row.sd) - 1, 0)
@@ -77,7 +78,7 @@ def _description(view: View, prefix: str, where: str) -> Table:
                 with_unit(row.label, row.unit),
                 row.eyes,
                 mean_and_sd(row.mean, row.sd, decimals),
-                fixed(row.median, decimals),
+                number(row.median, decimals),
                 span(row.minimum, row.maximum, decimals),
             )
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from moeaelp.reporting.formatting import decimals_for, fixed
+from moeaelp.reporting.formatting import decimals_for, number
 from moeaelp.reporting.tables.by_eye import METRIC_NOTE
 from moeaelp.reporting.tables.by_split import verdict_columns
 from moeaelp.reporting.tables.printed import Table, printed
@@ -34,10 +34,10 @@ def grid_tables(view: View) -> Iterator[Table]:
     words |= {"Unit": rows["unit"]}
     columns = words | {"Training eyes": rows["train_eyes"]}
     for label, metric in (("SD", "sd"), ("MAE", "mae"), ("MedAE", "medae")):
-        columns[label] = map(fixed, rows[metric], row_decimals(rows))
+        columns[label] = map(number, rows[metric], row_decimals(rows))
     judged = verdicts[verdicts["role"] == "reference"]
     found = {
-        (row.cell, row.method): f"{row.verdict}{' *' * row.more_splits_could_change}"
+        (row.cell, row.method): f"{row.verdict}{' *' if row.more_splits_could_change else ''}"
         + f" ({method_label(row.against)})"
         for row in judged.itertuples()
     }
@@ -47,7 +47,9 @@ def grid_tables(view: View) -> Iterator[Table]:
         "Means over splits, on held-out eyes.",
         METRIC_NOTE,
         _VERDICT_NOTE,
-        "* More splits could change this verdict." * bool(judged["more_splits_could_change"].any()),
+        "* More splits could change this verdict."
+        if judged["more_splits_could_change"].any()
+        else "",
         "verdicts.csv has each difference with its interval.",
     )
     yield printed(view, "grid", "Errors across the grid", columns, *notes, labels=len(words))

@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from moeaelp.cohort.columns import COLUMNS
-from moeaelp.reporting.formatting import MISSING, fixed, mean_and_sd, significant, span, with_unit
+from moeaelp.reporting.formatting import (
+    mean_and_sd,
+    number,
+    scientific,
+    significant,
+    span,
+    with_unit,
+)
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import PARETO_METHODS, View, column_label, method_label
 
@@ -80,7 +87,7 @@ def constant_tables(view: View) -> Iterator[Table]:
     words |= {"Surgeon": found["surgeon"]} if "surgeon" in found else {}
     words |= {"Constant": found["name"]}
     columns = words | {
-        "Value": [fixed(value, 3) for value in found["value"]],
+        "Value": [number(value, 3) for value in found["value"]],
         "95% interval": [
             span(row.low, row.high, 3) if row.optimised else "held fixed"
             for row in found.itertuples()
@@ -96,7 +103,7 @@ def _term_label(term: str) -> str:
         name = term.removeprefix(_SLOPE)
         return with_unit(column_label(name), COLUMNS[name].unit if name in COLUMNS else "")
     name, _, lens = term.partition("_")
-    return name.replace("intercept", "Intercept") + f", {lens}" * bool(lens)
+    return name.replace("intercept", "Intercept") + (f", {lens}" if lens else "")
 
 
 def _coefficient_intervals(view: View) -> Table:
@@ -121,13 +128,13 @@ def _coefficient_intervals(view: View) -> Table:
 def _standardised(view: View, coefficients: pd.DataFrame, methods: list[str]) -> Table:
     predictors = view.facts["predictors"]
     columns: dict[str, Iterable[object]] = {"Predictor": map(column_label, predictors)}
-    for method in dict.fromkeys([*methods, *["stepwise"] * ("stepwise" in view.methods)]):
+    for method in dict.fromkeys([*methods, *{"stepwise"}.intersection(view.methods)]):
         own = coefficients[coefficients["method"] == method].set_index("predictor")
         own = own.reindex(predictors)
         pairs = zip(own["mean"], own["sd"], strict=True)
         columns[method_label(method)] = [mean_and_sd(mean, sd, 3) for mean, sd in pairs]
         if method == "stepwise":
-            columns["Splits in which stepwise picks it"] = [fixed(n, 0) for n in own["used"]]
+            columns["Splits in which stepwise picks it"] = [number(n, 0) for n in own["used"]]
     note = "A coefficient times its predictor's SD, over the SD of what the equation predicts."
     if view.splits > 1:
         note += f" Mean ± SD over {view.splits:,} splits; a predictor left out counts as 0."
@@ -139,9 +146,9 @@ def _influence(view: View) -> Table:
     sides = found.get("eye", [""] * len(found))
     columns = {
         "Row": [f"{row} {side}".strip() for row, side in zip(found["row"], sides, strict=True)],
-        with_unit("Error", unit): [fixed(value, view.decimals) for value in found["error"]],
-        "Leverage": [fixed(value, 3) for value in found["leverage"]],
-        "Cook's distance": [fixed(value, 3) for value in found["cook_distance"]],
+        with_unit("Error", unit): [number(value, view.decimals) for value in found["error"]],
+        "Leverage": [number(value, 3) for value in found["leverage"]],
+        "Cook's distance": [number(value, 3) for value in found["cook_distance"]],
     }
     note = (
         "In-sample, from least squares on all eyes. Check these rows against the records. "
@@ -154,18 +161,18 @@ def search_tables(view: View) -> Iterator[Table]:
     if not shows_search(view):
         return
     found, kind = view.table("certificates"), arc_kind(view)
-    local = " of the linearised problem" * (kind == "local")
+    local = " of the linearised problem" if kind == "local" else ""
     rows = {
-        "Population": (found["population"], "{:.0f}"),
-        "Generations": (found["generations"], "{:.0f}"),
-        f"Duality gap{local}": (found["duality_gap"], "{:.1e}"),
-        "Search gap (%)": (100 * found["search_gap"], "{:z.2f}"),
+        "Population": (found["population"], 0),
+        "Generations": (found["generations"], 0),
+        f"Duality gap{local}": (found["duality_gap"], None),
+        "Search gap (%)": (100 * found["search_gap"], 2),
     }
     summaries = {"Median": "median", "Largest": "max"} if len(found) > 1 else {"Value": "max"}
     columns = {"Quantity": list(rows)} | {
         label: [
-            form.format(values.agg(how)).replace("-", "−") if values.notna().any() else MISSING
-            for values, form in rows.values()
+            scientific(values.agg(how)) if places is None else number(values.agg(how), places)
+            for values, places in rows.values()
         ]
         for label, how in summaries.items()
     }
@@ -174,12 +181,12 @@ def search_tables(view: View) -> Iterator[Table]:
         "gap is how far NSGA-II's own last population falls short of the arc (multiplicative "
         "epsilon, minus one). Both concern the training eyes, and say nothing of new ones."
     )
-    title = "Quality of the search" + f" over {len(found):,} splits" * (len(found) > 1)
-    yield printed(view, "search", title, columns, ARC_MEANING[kind], note * (kind != "none"))
+    title = "Quality of the search" + (f" over {len(found):,} splits" if len(found) > 1 else "")
+    yield printed(view, "search", title, columns, ARC_MEANING[kind], "" if kind == "none" else note)
     if view.has("chosen"):
         chosen, unit = view.table("chosen"), view.facts["target"]["front_unit"]
         columns = {"Rule": list(map(method_label, chosen["rule"]))} | {
-            with_unit(label, unit): [fixed(value, view.decimals + 1) for value in chosen[name]]
+            with_unit(label, unit): [number(value, view.decimals + 1) for value in chosen[name]]
             for label, name in zip(objective_names(view), ("f1", "f2"), strict=True)
         }
         note = "In-sample: on the training eyes. chosen.csv has each solution's coefficients."
