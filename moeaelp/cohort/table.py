@@ -27,7 +27,7 @@ _WORD = re.compile(r"\w{3,}")
 
 
 class Cohort:
-    """Nothing is left out or refused for its values until `select` says what is needed."""
+    """All the eyes of a file. Values are checked by `select`, in the columns that it is given."""
 
     def __init__(self, sheet: Sheet, settings: ReadSettings) -> None:
         self._settings = settings
@@ -133,7 +133,7 @@ class Cohort:
             for name, field in needed.items()
             if name in checked
         }
-        tally.leave_out("with every needed value", "missing {}", missing)
+        tally.leave_out("with every needed value", missing, "missing ", faulty=True)
         self._keep_one_eye(tally)
 
         fields = needed | valid
@@ -151,7 +151,7 @@ class Cohort:
             )
         counts = [(name, int((f.missing & considered).sum())) for name, f in fields.items()]
         missing_counts = pd.DataFrame(counts, columns=["column", "missing"])
-        return Selection(eyes, tally.excluded(), tally.flow(), missing_counts, tally.notices)
+        return Selection(eyes, tally, tally.excluded(), tally.flow(), missing_counts, tally.notices)
 
     def _leave_out_overlong(self, tally: Tally) -> None:
         if self._overlong.any() and not self._settings.exclude_invalid:
@@ -161,16 +161,18 @@ class Cohort:
                 "so values may stand under the wrong header. A decimal comma or a comma in a text "
                 "does this. Correct the file, or leave those eyes out with --exclude-invalid."
             )
-        tally.leave_out("with regular rows", "{}", {"more cells than headers": self._overlong})
+        tally.leave_out(
+            "with regular rows", {"more cells than headers": self._overlong}, faulty=True
+        )
 
     def _apply_where(self, tally: Tally) -> dict[str, Field]:
-        """Leave out the eyes that fail, and give the fields whose gaps leave others undecided."""
+        """Leave out the eyes that fail --where. Returns the gaps that leave others undecided."""
         if not (self._settings.where or "").strip():
             return {}
         where = Filter(str(self._settings.where), self._catalogue)
         tally.notices += where.notices
         failed = ~where.met & ~where.undecided
-        tally.leave_out("not ruled out by --where", "{}", {"does not meet --where": failed})
+        tally.leave_out("not ruled out by --where", {"does not meet --where": failed})
         return {
             name: Field(
                 np.where(where.undecided & (field.missing | field.invalid), np.nan, 0),
@@ -190,7 +192,7 @@ class Cohort:
         invalid: dict[str, np.ndarray] = {}
         for name, field in fields:
             invalid[name] = field.invalid | invalid.get(name, False)
-        tally.leave_out("with valid values", "invalid {}", invalid)
+        tally.leave_out("with valid values", invalid, "invalid ", faulty=True)
 
     def _keep_one_eye(self, tally: Tally) -> None:
         if self._settings.one_eye is None:
@@ -202,9 +204,7 @@ class Cohort:
             )
         patients = self._eyes.rows if self._patients is None else self._patients
         second = second_eyes(patients, tally.kept, self._settings.one_eye, self._settings.seed)
-        tally.leave_out(
-            "one eye of each patient", "{}", {"the patient's other eye is used": second}
-        )
+        tally.leave_out("one eye of each patient", {"the patient's other eye is used": second})
 
     def _optional_fields(self, names: list[str], tally: Tally) -> dict[str, Field]:
         catalogue = self._catalogue

@@ -54,9 +54,10 @@ def predict(cohort: CohortSource, *, out: Out = None, **options: Any) -> pd.Data
     table.attrs["optics"] = applied.model.target.describe_optics()
     if equation:
         outcome = equation.model.target
+        unit = f", in {outcome.unit}" if outcome.unit else ""
         table.attrs["interval"] = (
             f"low to high is a {equation.intervals.coverage:.0%} prediction interval of "
-            f"{outcome.name}{f', in {outcome.unit}' * bool(outcome.unit)}."
+            f"{outcome.name}{unit}."
         )
     if out is not None:
         save_table(table, out, overwrite=settings.overwrite, source=cohort)
@@ -71,10 +72,9 @@ def predict_eyes(
     model = applied.model
     refits = [refit.model for refit in equation.intervals.refits] if equation else []
     numbers, labels = applied.lens_needs(cohort)
-    may_be_empty = [
-        *model.optional,
-        *["iol_power", "target_refraction"] * bool(model.target.optics),
-    ]
+    may_be_empty = list(model.optional)
+    if model.target.optics:
+        may_be_empty += ["iol_power", "target_refraction"]
     for_intervals = dict.fromkeys(name for refit in refits for name in refit.needs)
     sample = Sample.of(
         cohort, [*model.needs, *numbers], labels, for_intervals, may_be_empty=may_be_empty
@@ -98,8 +98,7 @@ def predict_eyes(
     table = row_table(eyes).assign(**columns, note=text)
 
     # An eye that lacks a measurement keeps its line, so that no one reads the next eye's power.
-    excluded = sample.tables["excluded"].rename(columns={"reason": "note"})
-    lacking = excluded[excluded["note"].astype(str).str.match("missing|invalid|more cells")]
+    lacking = sample.tally.excluded(only_faulty=True).rename(columns={"reason": "note"})
     if len(lacking):
         order = [name for name in ("row", "eye") if name in table]
         table = pd.concat([table, lacking]).sort_values(order, kind="stable", ignore_index=True)

@@ -1,6 +1,6 @@
 """Getting a saved equation or a fixed formula ready for a cohort's eyes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -79,7 +79,7 @@ def apply_equation(equation: Equation, cohort: Cohort, settings: ApplySettings) 
             "This equation reads each eye's a_constant, which --iol-model cannot change. Put the "
             f"other lens's name and A constant in the file, or give --iol-model {POOLED}."
         )
-    notices = ["This equation was fitted to simulated eyes."] * equation.simulated
+    notices = ["This equation was fitted to simulated eyes."] if equation.simulated else []
     applied = Applied(
         equation.model, tuple(equation.lenses), equation.lens_column, settings.iol_model, notices
     )
@@ -87,7 +87,7 @@ def apply_equation(equation: Equation, cohort: Cohort, settings: ApplySettings) 
 
 
 def _check_index(fitted: float | None, cohort: Cohort, settings: ApplySettings, what: str) -> None:
-    """1.3375 in place of 1.332 moves a power by over 1 D, and the new file's device is unknown."""
+    """Refuses to assume the usual index for a model fitted at another: that can cost over 1 D."""
     is_assumed = cohort.keratometric_index and "keratometric_index" not in settings.model_fields_set
     if is_assumed and fitted not in (None, USUAL_INDEX):
         raise InputError(
@@ -97,7 +97,7 @@ def _check_index(fitted: float | None, cohort: Cohort, settings: ApplySettings, 
 
 
 def _with_lenses_checked(applied: Applied, cohort: Cohort) -> Applied:
-    """Catches a cohort that says more of its lenses than the model can take in."""
+    """Refuses, or warns, when the cohort names its lenses in a way that the model cannot use."""
     told = [name for name in (LENS, "a_constant") if cohort.has(name)]
     if applied.lenses:
         if told and not applied.forced_lens and applied.lens_column not in told:
@@ -149,21 +149,21 @@ def apply_formula(
     if not isinstance(settings.constants, dict):
         saved, index = _saved_constants(settings.constants, name)
         _check_index(index, cohort, settings, "The constants were")
-        by_a = all(lens.startswith("A 1") for lens in saved)
-        return _with_lenses_checked(ready(saved, column="a_constant" if by_a else LENS), cohort)
+        return _with_lenses_checked(ready(saved, column=_column_naming(saved, cohort)), cohort)
     given = own_constants(name, settings.constants, beside)
     if name == "haigis" and len(given.keys() & {"a1", "a2"}) == 1:
         raise InputError("Give both of Haigis's a1 and a2, or neither: they only work as a pair.")
     unsaid = {k: v for k, v in formula.starting_constants(given).items() if k not in given}
     by_default = listed(f"{key} = {value:g}" for key, value in unsaid.items())
-    defaults = [f"{name} takes {by_default} by default."] * bool(unsaid)
+    defaults = [f"{name} takes {by_default} by default."] if unsaid else []
     converted = (
         f"{name}'s {formula.main} is converted from the A constant, which is only a starting "
         "value. `moeaelp constants` optimises it."
     )
     if formula.main in given or ("A" in given and formula.from_a):
         notices = defaults if formula.main in given else [converted]
-        notices += [f"One set of constants serves {quoted(lenses)}."] * (len(lenses) > 1)
+        if len(lenses) > 1:
+            notices.append(f"One set of constants serves {quoted(lenses)}.")
         return ready({UNNAMED_LENS: given}, *notices)
     if formula.main == "H" and "C" in given:
         return ready({UNNAMED_LENS: given}, *defaults)
@@ -174,7 +174,8 @@ def apply_formula(
     if in_table and not (has_a and formula.main == "A"):
         return ready(published, f"{name} takes ULIB's constants for {listed(lenses)}.")
     if has_a:
-        return ready({UNNAMED_LENS: given}, *[converted] * (formula.main != "A"), reads_a=True)
+        notices = [] if formula.main == "A" else [converted]
+        return ready({UNNAMED_LENS: given}, *notices, reads_a=True)
     if will_optimise:
         return ready({UNNAMED_LENS: given})
     example = ",".join(f"{k}={v:.3f}" for k, v in formula.starting_constants({}).items())
@@ -188,6 +189,15 @@ def apply_formula(
 def _lenses(cohort: Cohort) -> list[str]:
     labels = cohort.select((), optional=[LENS]).eyes.get(LENS, ())
     return [lens for lens in np.unique(labels).tolist() if lens]
+
+
+def _column_naming(lenses: Collection[str], cohort: Cohort) -> str:
+    """The cohort's column in which to look up saved lenses: their names, or their A constants."""
+    if not cohort.has("a_constant"):
+        return LENS
+    eyes = cohort.select((), optional=["a_constant"]).eyes
+    is_known = "a_constant" in eyes and np.isin(lens_labels(eyes, "a_constant"), list(lenses)).any()
+    return "a_constant" if is_known or not cohort.has(LENS) else LENS
 
 
 def _saved_constants(source: Any, formula: str) -> tuple[dict[str, dict[str, float]], float | None]:

@@ -62,7 +62,7 @@ class Comparison:
         plan = plan_comparison(cohorts, settings)
         by = [cohorts[-1].resolve(name) for name in settings.by]
         hold_out = [cohorts[0].resolve(settings.hold_out)] if settings.hold_out else []
-        sample = plan.sample(cohorts[0], hold_out + by * (len(cohorts) == 1), also)
+        sample = plan.sample(cohorts[0], hold_out if len(cohorts) > 1 else hold_out + by, also)
         external, eyes = None, sample.eyes
         groups: list[str] = []
         if len(cohorts) > 1:
@@ -85,7 +85,7 @@ class Comparison:
 
     @cached_property
     def study(self) -> Study:
-        # Groups such as surgeons' names stay in this process.
+        # Workers get only what fitting needs, and so no surgeons' names.
         fitted = {"row", LENS, *self.plan.numbers, "cct"}
         eyes = {name: values for name, values in self.eyes.items() if name in fitted}
         extra = [] if self.folds is self.splits else self.folds
@@ -108,9 +108,10 @@ def _reference(wanted: str | None, names: Sequence[str]) -> str:
 
 
 def _apart_from(training: Sample, external: Sample, numbers: Sequence[str]) -> Sample:
-    """Not by `Fingerprints`, whose 32 bits would pair off strangers in two large cohorts."""
+    """The external eyes, less those whose measurements all equal a training eye's."""
     if len(numbers) < _ENOUGH_TO_BE_ONE_EYE:
         return external
+    # These hashes have 64 bits. With 32, different eyes of two large cohorts would collide.
     seen, new = (
         pd.util.hash_pandas_object(pd.DataFrame({n: s.eyes[n] for n in numbers}), index=False)
         for s in (training, external)

@@ -116,7 +116,7 @@ def predicted_target(cohort: Cohort, supplied: Sequence[str]) -> str | None:
 
 
 def check_predictions(eyes: Eyes, supplied: Sequence[str], target: Target) -> None:
-    """Values of another kind, or a code such as 999, would be scored as a terrible formula."""
+    """Refuses a column that cannot be predictions of the target, or holds a code such as 999."""
     if target.name in supplied:
         raise InputError(f"--predictions names {target.name}, which is the outcome itself.")
     for name in supplied if target.is_lens_position else ():

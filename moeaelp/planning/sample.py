@@ -10,9 +10,10 @@ import pandas as pd
 
 from moeaelp.arrays import Bools, Eyes, take
 from moeaelp.cohort.columns import COLUMNS
+from moeaelp.cohort.eyes.selection import Tally
+from moeaelp.cohort.files.cells import label_key
 from moeaelp.cohort.table import Cohort
-from moeaelp.cohort.wording import counted, row_list
-from moeaelp.errors import InputError
+from moeaelp.cohort.wording import counted
 from moeaelp.methods.rules import LENS
 from moeaelp.targets import Target
 
@@ -24,7 +25,9 @@ _MOST_A_CONSTANTS = 10
 @dataclass(frozen=True)
 class Sample:
     eyes: Eyes
-    tables: dict[str, pd.DataFrame]  # headers, excluded, flow, missing
+    tally: Tally
+    headers: pd.DataFrame
+    missing: pd.DataFrame
     notices: list[str]
     simulated: bool
 
@@ -39,56 +42,54 @@ class Sample:
         may_be_empty: Sequence[str] = (),
     ) -> "Sample":
         """With `lens_column`, every eye needs a lens model, which is then under `iol_model`."""
-        numbers = [*numbers, *["a_constant"] * (lens_column == "a_constant")]
-        labels = [*labels, *[LENS] * (lens_column == LENS)]
+        if lens_column == LENS:
+            labels = [*labels, LENS]
+        elif lens_column:
+            numbers = [*numbers, lens_column]
         chosen = cohort.select(
             list(dict.fromkeys(numbers)), labels, list(optional), may_be_empty=may_be_empty
         )
         eyes = chosen.eyes
         if lens_column:
             eyes = eyes | {LENS: lens_labels(eyes, lens_column)}
-        tables = {stem: getattr(chosen, stem) for stem in ("excluded", "flow", "missing")}
         notices = [*cohort.notices, *chosen.notices]
-        return cls(eyes, {"headers": cohort.headers} | tables, notices, cohort.simulated)
+        return cls(eyes, chosen.tally, cohort.headers, chosen.missing, notices, cohort.simulated)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        excluded, flow = self.tally.excluded(), self.tally.flow()
+        return {
+            "headers": self.headers,
+            "excluded": excluded,
+            "flow": flow,
+            "missing": self.missing,
+        }
 
     @property
     def size(self) -> int:
         return len(self.eyes["row"])
 
     def losses(self) -> str:
-        """Why there are no more eyes, or patients, than these."""
-        reasons = self.tables["excluded"]["reason"].astype(str).value_counts()
-        said = [f"{n:,} for {why}" for why, n in reasons.head(3).items()]
+        """Sentences that explain a shortage: eyes left out, or many eyes for each patient."""
+        text = ""
+        reasons = self.tally.excluded()["reason"].value_counts().head(3)
+        if len(reasons):
+            text += (
+                f" Eyes left out: {'; '.join(f'{n:,} for {why}' for why, n in reasons.items())}."
+            )
         patients = len(np.unique(self.eyes["patient"]))
-        return f" Eyes left out: {'; '.join(said)}." * bool(said) + (
-            f" The {self.size:,} eyes belong to {counted(patients, 'patient')}."
-            * (2 * patients < self.size)
-        )
+        if 2 * patients < self.size:
+            text += f" The {self.size:,} eyes belong to {counted(patients, 'patient')}."
+        return text
 
     def without(self, reasons: Mapping[str, Bools], step: str) -> "Sample":
-        """Leaves out the eyes that each reason marks. No eye may have two reasons."""
+        """Leaves out the eyes that each reason marks."""
         reasons = {reason: mask for reason, mask in reasons.items() if mask.any()}
         if not reasons:
             return self
-        rows, kept = self.eyes["row"], ~np.any(list(reasons.values()), axis=0)
-        notices = [
-            f"Left out {counted(int(mask.sum()), 'eye')} ({row_list(rows[mask])}): {reason}."
-            for reason, mask in reasons.items()
-        ]
-        if not kept.any():
-            raise InputError(" ".join(["No eye is left.", *notices]))
-        gone = [row_table(self.eyes, mask).assign(reason=why) for why, mask in reasons.items()]
-        earlier = [self.tables["excluded"]] * bool(len(self.tables["excluded"]))
-        last_steps = pd.DataFrame({"step": [step, "eyes used"], "eyes": int(kept.sum())})
-        tables = self.tables | {
-            "excluded": pd.concat([*earlier, *gone]).sort_values(
-                "row", kind="stable", ignore_index=True
-            ),
-            "flow": pd.concat([self.tables["flow"][:-1], last_steps], ignore_index=True),
-        }
-        return replace(
-            self, eyes=take(self.eyes, kept), tables=tables, notices=self.notices + notices
-        )
+        tally = self.tally.without(step, reasons)
+        eyes = take(self.eyes, tally.kept[self.tally.kept])
+        return replace(self, eyes=eyes, tally=tally, notices=self.notices + tally.notices)
 
     def digest(self) -> str:
         """A hash of everything that was read from the eyes in use."""
@@ -131,7 +132,7 @@ def find_lens_column(cohort: Cohort) -> str | None:
     if cohort.has(LENS):
         return LENS
     kinds, is_complete = _a_constants(cohort)
-    # One lens needs no telling apart, so its gaps must cost no eye.
+    # With a single A constant, needing the column would only lose the eyes that lack it.
     is_useful = 1 < kinds <= _MOST_A_CONSTANTS or (kinds == 1 and is_complete)
     return "a_constant" if is_useful else None
 
@@ -157,10 +158,10 @@ def lens_labels(eyes: Eyes, lens_column: str) -> np.ndarray:
 
 
 def match_lenses(labels: np.ndarray, known: Iterable[str]) -> np.ndarray:
-    """`labels`, spelt as in `known` wherever they differ from one only in case and spacing."""
-    spelling = {"".join(name.casefold().split()): name for name in known}
+    """`labels`, spelt as in `known` wherever the reader would take the two for one lens."""
+    spelling = {label_key(name): name for name in known}
     names, which = np.unique(labels, return_inverse=True)
-    return np.array([spelling.get("".join(name.casefold().split()), name) for name in names])[which]
+    return np.array([spelling.get(label_key(name), name) for name in names])[which]
 
 
 def about(sample: Sample, target: Target, methods: Sequence[str]) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class Split:
 
 
 def generator(seed: int, *names: object) -> np.random.Generator:
-    """A stream that depends on nothing but its names, so adding work changes no other result."""
+    """Random numbers set by the seed and the names alone, so that no task affects another's."""
     return np.random.default_rng([seed, *(zlib.crc32(str(name).encode()) for name in names)])
 
 
@@ -55,7 +55,7 @@ def training_size(train: float | None, eyes: int) -> int:
 
 
 def random_splits(patient: Ints, count: int, size: int, seed: int) -> list[Split]:
-    """With the same seed, a smaller training set lies inside a larger one."""
+    """Splits of at most `size` training eyes. With one seed, a larger size only adds eyes."""
     if count * len(patient) > MOST_SPLIT_EYES:
         raise InputError(f"--splits times the eyes may be at most {MOST_SPLIT_EYES:,}.")
     _, member, eyes_of = np.unique(patient, return_inverse=True, return_counts=True)

@@ -80,8 +80,9 @@ class StudyPlan:
         if len(formulas) < len(methods):
             predictors, notices = choose_predictors(cohorts, target, settings.predictors, supplied)
         learns = any(METHODS[name].kind == "learner" for name in methods)
-        if target.is_lens_position and shared("a_constant"):
-            numbers += ["a_constant"] * (learns or has_a_constant_by_eye(cohort))
+        can_use_a = target.is_lens_position and shared("a_constant")
+        if can_use_a and (learns or has_a_constant_by_eye(cohort)):
+            numbers.append("a_constant")
         needed = tuple(dict.fromkeys([*predictors, *numbers, *supplied]))
         return cls(
             settings=settings,

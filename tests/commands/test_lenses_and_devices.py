@@ -59,6 +59,27 @@ def test_lenses_named_in_another_way_are_not_assumed(eyes, caplog):
     assert "treats every lens as the one" in caplog.text
 
 
+def test_a_lens_may_be_spelt_as_the_reader_allows(eyes):
+    fitted = moeaelp.fit(eyes.assign(iol_model="AR-40e"), method="ols", **SMALL)
+    same = powers(eyes.assign(iol_model="AR-40e"), equation=fitted)
+    assert powers(eyes.assign(iol_model="ar – 40E"), equation=fitted).equals(same)
+
+
+@pytest.mark.parametrize("dropped", [["iol_model"], ["a_constant"], []])
+def test_saved_constants_find_their_lenses_by_name_or_by_a_constant(cohort, dropped):
+    cohort["iol_model"] = cohort["iol_model"].str.replace("Simulated", "A 1")
+    found = moeaelp.constants(cohort.drop(columns=dropped), formula="srkt")
+    predicted = moeaelp.predict(cohort, formula="srkt", constants=found.constants)["predicted"]
+    np.testing.assert_allclose(predicted, found.predictions["predicted"])
+
+
+def test_predict_keeps_a_line_only_for_eyes_with_faulty_values(eyes):
+    eyes.loc[:2, "al"] = [np.nan, 2.35, 35]
+    table = moeaelp.predict(eyes[:4], formula="srkt", where="al < 34", exclude_invalid=True)
+    assert table["row"].tolist() == [2, 3, 5]
+    assert table["note"].tolist() == ["missing al", "invalid al", ""]
+
+
 def test_a_learner_that_reads_the_a_constant_takes_no_other_lens_by_name(cohort):
     fitted = moeaelp.fit(cohort, method="boosting", predictors="al", **SMALL)
     with pytest.raises(InputError, match="reads each eye's a_constant"):

@@ -17,7 +17,7 @@ def find_patients(sources: list[Source], rows: Ints) -> tuple[Ints | None, list[
     notices = []
     if records:
         candidates = [_completed(source.cells.groups(), rows) for source in records]
-        # Of several, the one that joins most eyes is the one that cannot be a row counter.
+        # Of several identifiers, take the one with the fewest values: another may number the rows.
         best = int(np.argmin([codes.max() for codes in candidates]))
         codes, used = candidates[best], records[best : best + 1]
         if any((codes != other).any() for other in candidates):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,21 +12,12 @@ from numpy.typing import NDArray
 
 from moeaelp.arrays import Bools, Ints
 from moeaelp.cohort.values.fields import Fault
-from moeaelp.cohort.wording import counted, listed
+from moeaelp.cohort.wording import counted, listed, row_list
 from moeaelp.errors import InputError
 
 _MOST_FAULTS = 20
 # A date or a record number that has slipped into a column of measurements.
 _PERSONAL_NUMBER = re.compile(r"\d+([-./ ])\w+\1\d{2,}|(?<![.,\d])\d{6,}")
-
-
-@dataclass(frozen=True)
-class Selection:
-    eyes: dict[str, NDArray[Any]]
-    excluded: pd.DataFrame  # row, [eye], reason
-    flow: pd.DataFrame  # step, eyes
-    missing: pd.DataFrame  # column, missing
-    notices: list[str]
 
 
 class Tally:
@@ -38,32 +30,48 @@ class Tally:
         if sides is not None:
             self._steps.append(("eyes in those rows", len(rows)))
         self.kept: Bools = np.ones(len(rows), bool)
+        self.faulty: Bools = np.zeros(len(rows), bool)  # out for a missing or invalid value
         self.notices: list[str] = []
 
-    def leave_out(self, step: str, reason: str, causes: Mapping[str, Bools]) -> None:
-        """Drop the eyes that any cause marks. The causes' names fill the {} in `reason`."""
-        out = np.zeros(len(self.kept), bool)
-        counts = []
+    def leave_out(
+        self, step: str, causes: Mapping[str, Bools], prefix: str = "", *, faulty: bool = False
+    ) -> None:
+        """Drop the eyes that any cause marks. An eye's reason is `prefix` and its causes."""
+        causes = {cause: marked & self.kept for cause, marked in causes.items()}
+        counts = [
+            f"{cause} ({marked.sum():,})" if len(causes) > 1 else cause
+            for cause, marked in causes.items()
+            if marked.any()
+        ]
+        if counts:
+            out = np.any(list(causes.values()), axis=0)
+            self.notices.append(f"Left out {counted(out.sum(), 'eye')}: {prefix}{listed(counts)}.")
+            self.faulty |= out & faulty
+            self._drop(step, causes, prefix)
+
+    def without(self, step: str, reasons: Mapping[str, Bools]) -> "Tally":
+        """A copy with more eyes left out. Each mask runs over the eyes that are still in."""
+        tally, causes = deepcopy(self), {}
+        tally.notices = []
+        for reason, mask in reasons.items():
+            marked = causes[reason] = self.kept.copy()
+            marked[self.kept] = mask
+            rows = row_list(self._rows[marked])
+            tally.notices.append(f"Left out {counted(marked.sum(), 'eye')} ({rows}): {reason}.")
+        tally._drop(step, causes)
+        return tally
+
+    def _drop(self, step: str, causes: Mapping[str, Bools], prefix: str = "") -> None:
         for cause, marked in causes.items():
-            marked = marked & self.kept
-            if marked.any():
-                self._reasons[marked & out] += ", "
-                self._reasons[marked] += cause
-                out |= marked
-                counts.append(f"{cause} ({marked.sum():,})" if len(causes) > 1 else cause)
-        if not out.any():
-            return
-        before, _, after = reason.partition("{}")
-        self._reasons[out] = before + self._reasons[out] + after
-        self.kept &= ~out
+            self._reasons[marked & ~self.kept] += f", {cause}"
+            self._reasons[marked & self.kept] = prefix + cause
+            self.kept &= ~marked
         self._steps.append((step, int(self.kept.sum())))
-        why = before + listed(counts) + after
-        self.notices.append(f"Left out {counted(int(out.sum()), 'eye')}: {why}.")
         if not self.kept.any():
             raise InputError(" ".join(["No eye is left.", *self.notices]))
 
-    def excluded(self) -> pd.DataFrame:
-        out = ~self.kept
+    def excluded(self, *, only_faulty: bool = False) -> pd.DataFrame:
+        out = self.faulty if only_faulty else ~self.kept
         sides = {} if self._sides is None else {"eye": self._sides[out]}
         return pd.DataFrame({"row": self._rows[out], **sides, "reason": self._reasons[out]})
 
@@ -94,6 +102,16 @@ class Tally:
             )
         rest = sum(int(where.sum()) for _, where in cells.values()) - len(lines)
         return [*lines, f"and {rest:,} more"] if rest else lines
+
+
+@dataclass(frozen=True)
+class Selection:
+    eyes: dict[str, NDArray[Any]]
+    tally: Tally
+    excluded: pd.DataFrame  # row, [eye], reason
+    flow: pd.DataFrame  # step, eyes
+    missing: pd.DataFrame  # column, missing
+    notices: list[str]
 
 
 def second_eyes(patients: Ints, kept: Bools, rule: str, seed: int) -> Bools:

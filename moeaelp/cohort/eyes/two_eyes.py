@@ -72,7 +72,7 @@ def _is_side(cells: Cells, side: str) -> Bools:
 
 
 def _beside_unsided(source: Source, measured: set[str]) -> Source:
-    """Among columns with no side, a lone "AL OS" may be the fellow eye's."""
+    """Sets aside an "AL OS" that stands among columns with no side: it may be the fellow eye's."""
     if source.side and source.known_name in PER_EYE and "" in measured and not source.forced:
         return source.doubted("is one side's, where other measurements name no side")
     return source
@@ -106,7 +106,7 @@ def _join(members: list[Source], position: Ints, side: Ints) -> Source:
 
 
 def _without_side(source: Source) -> str:
-    """ "Kane" for "Kane (OD)", in the user's own spelling."""
+    """The header without its side, in the user's own spelling: "Kane" for "Kane (OD)"."""
     for mark in _SIDE_MARK.finditer(source.header):
         rest = source.header[: mark.start()] + source.header[mark.end() :]
         rest = " ".join(re.sub(r"\(\)|\[\]", "", rest).replace("__", "_").split()).strip(" _-.,")
