@@ -123,3 +123,18 @@ def test_the_wrong_axes_or_figure_is_refused(runs):
         figures.error_boxes(runs["fit"], Figure().subplots())
     with pytest.raises(moeaelp.InputError, match="nothing to draw"):
         figures.front(runs["evaluate"], Figure().subplots())
+
+
+def test_each_figure_is_a_public_function_of_its_name():
+    assert {"panel_count", *figures.CHARTS} == set(moeaelp.figures.__all__)
+    assert all(getattr(moeaelp.figures, name).__name__ == name for name in figures.CHARTS)
+
+
+def test_a_bootstrap_difference_is_the_lead_minus_the_other_whichever_was_saved_first(runs):
+    run = runs["fifteen methods"]
+    numbers = drawn("bootstrap", run)[0].query("panel == 'mean_difference'")
+    mae = run.accuracy.set_index("method")["mae"]
+    assert numbers["method"].nunique() == 14
+    for other, bins in numbers.groupby("method"):
+        centre = np.average((bins["left"] + bins["right"]) / 2, weights=bins["count"])
+        assert centre == pytest.approx(mae["pareto-stable"] - mae[other], rel=0.1, abs=3e-3)

@@ -35,7 +35,11 @@ CHARTS: dict[str, Callable[[View], Chart | None]] = {
     "learning_curve": across_grid.learning_chart,
     "predictor_sets": across_grid.predictor_set_chart,
 }
-__all__ = ["panel_count", *CHARTS]
+__all__ = [  # noqa: RUF022  In the report's order, and written out for type checkers.
+    "panel_count", "verdicts", "front", "front_spread", "convergence", "split_errors",
+    "coefficients", "split_pairs", "r_squared", "shares", "error_boxes", "biometry",
+    "bland_altman", "bootstrap", "learning_curve", "predictor_sets",
+]  # fmt: skip
 
 
 def panel_count(name: str, run: Run, methods: Sequence[str] = ()) -> int:

@@ -16,7 +16,7 @@ from moeaelp.reporting.view import View
 MOST_PANELS = 12
 
 
-def _in_panels(rows: pd.DataFrame, keys: list[str], *columns: str) -> pd.DataFrame:
+def _with_panel_names(rows: pd.DataFrame, keys: list[str], *columns: str) -> pd.DataFrame:
     """One panel for each combination of the settings in `keys`."""
     names = ["; ".join(map("{} {}".format, keys, values)) for values in rows[keys].to_numpy()]
     return rows[["cell", "outcome", "unit", "method", *columns]].assign(panel=names)
@@ -27,14 +27,15 @@ def _panels(numbers: pd.DataFrame) -> tuple[list[tuple[str, str, str]], str]:
     found = numbers.drop_duplicates("panel")[["panel", "unit"]].to_numpy()
     panels = [(key, "; ".join(map(shortened, key.split("; "))), unit) for key, unit in found]
     note = f" The first {MOST_PANELS} of {len(found)} panels are drawn; the table has them all."
-    return panels[:MOST_PANELS], note * (len(found) > MOST_PANELS)
+    return panels[:MOST_PANELS], note if len(found) > MOST_PANELS else ""
 
 
 def learning_numbers(view: View) -> pd.DataFrame:
     if view.command != "batch" or "train" not in grid_keys(view):
         return pd.DataFrame()
     rows = view.table("summary")
-    numbers = _in_panels(rows, grid_keys(view, "train"), "train_eyes", "mae", "mae_sd_over_splits")
+    keys = grid_keys(view, "train")
+    numbers = _with_panel_names(rows, keys, "train_eyes", "mae", "mae_sd_over_splits")
     return numbers.sort_values("train_eyes", kind="stable", ignore_index=True)
 
 
@@ -81,7 +82,7 @@ def predictor_set_numbers(view: View) -> pd.DataFrame:
     measures = ("mae", "mae_against", "mae_difference", "low", "high", "p", "verdict")
     if len(rows[["predictors", "against"]].drop_duplicates()) > 1:
         keys = ["predictors", "against", *keys]
-    return _in_panels(rows, keys, "predictors", "against", *measures)
+    return _with_panel_names(rows, keys, "predictors", "against", *measures)
 
 
 def predictor_set_chart(view: View) -> Chart | None:
@@ -99,10 +100,9 @@ def predictor_set_chart(view: View) -> Chart | None:
         "has the smaller error. Bars are unadjusted 95% intervals from the corrected resampled t "
         "test. Each panel has its own scale."
     )
-    title = "Sets of predictors side by side"
     return Chart(
         "predictor_sets",
-        title,
+        "Sets of predictors side by side",
         caption + note,
         numbers,
         paint_forest,

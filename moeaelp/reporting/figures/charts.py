@@ -22,7 +22,7 @@ Legend = list[tuple[Any, str]]
 
 
 class Panel(NamedTuple):
-    """`key` is the panel's value in the column `panel` of the numbers, if they have one."""
+    """The axis labels and title of one panel. It draws the rows whose `panel` equals `key`."""
 
     x: str
     y: str = ""
@@ -32,7 +32,7 @@ class Panel(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
-    """It holds nothing of the run but its own numbers, so it is cheap to send to a worker.
+    """All that is needed to draw a figure, without its run, so it is cheap to send to a worker.
 
     `paint` draws one panel from that panel's numbers, and returns its part of the legend.
     `rows` labels the vertical axis, from the top, of a chart that is a list. `height` is in mm.
@@ -68,9 +68,9 @@ class Chart:
                 axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
                 axis.set_major_formatter(ScalarFormatter(useOffset=False))
             entries |= {label: handle for handle, label in self.paint(ax, numbers, self.looks)}
-            letter = f"{ascii_uppercase[place]}  " * (len(axes) > 1)
+            letter = f"{ascii_uppercase[place]}  " if len(axes) > 1 else ""
             ax.set_title(letter + wrapped(panel.title, _LINE_OF_TEXT - 3), loc="left", y=1)
-            ax.set_xlabel(wrapped(panel.x, _LINE_OF_TEXT + 12 * (len(axes) == 2)))
+            ax.set_xlabel(wrapped(panel.x, _LINE_OF_TEXT + (12 if len(axes) == 2 else 0)))
             ax.set_ylabel(wrapped(panel.y, _LINE_OF_TEXT - 3))
             if self.rows:
                 self._label_rows(ax)
@@ -87,7 +87,7 @@ class Chart:
 
 
 def axis_label(view: View, quantity: str, unit: str | None = None) -> str:
-    """An outcome of the user's own has a unit that only they know."""
+    """As "MAE (D)". A user's own outcome has no known unit, so the label names the outcome."""
     unit = view.unit if unit is None else unit
     return f"{quantity} ({unit or 'unit of ' + shortened(view.facts['target']['label'], 14)})"
 

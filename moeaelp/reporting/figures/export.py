@@ -54,7 +54,7 @@ class Rendering:
 
 
 def print_style() -> Any:
-    """A context in which the user's own matplotlibrc has no say. It restores every setting."""
+    """A context with our style in place of the user's matplotlibrc, which returns on leaving."""
     defaults = {key: mpl.rcParamsDefault[key] for key in mpl.rcParamsDefault if key != "backend"}
     style: Any = defaults | _STYLE | {"font.family": font_families()}
     return mpl.rc_context(style)
@@ -119,7 +119,7 @@ def lay_out(chart: Chart, columns_wide: str | None, dpi: int) -> Figure:
     panel_width = (width - 2 * _EDGE - left.sum() - right.sum() - _GAP * (columns - 1)) / columns
     ends = _EDGE + np.cumsum(left + panel_width + right + _GAP) - _GAP
     tops = foot + np.cumsum((below + chart.panel_height + above + _GAP)[::-1])[::-1] - _GAP
-    size[1] = tops[0] + _EDGE + _TAG * chart.simulated
+    size[1] = tops[0] + _EDGE + (_TAG if chart.simulated else 0)
     figure.set_size_inches(*size / MM_PER_INCH)
     for place, ax in enumerate(axes):
         row, column = divmod(place, columns)
@@ -138,7 +138,7 @@ def lay_out(chart: Chart, columns_wide: str | None, dpi: int) -> Figure:
 
 
 def _freeze_ticks(ax: Axes) -> None:
-    """Matplotlib would choose the ticks anew many times in each drawing, and make unseen ones."""
+    """Fixes the visible ticks, to save matplotlib from choosing them again at every drawing."""
     for axis, limits in ((ax.xaxis, ax.get_xlim()), (ax.yaxis, ax.get_ylim())):
         ticks = np.asarray(axis.get_majorticklocs())
         slack = 1e-9 * np.ptp(limits)
@@ -159,7 +159,7 @@ def _thin_ticks(ax: Axes, renderer: Any) -> None:
 def _add_legend(
     figure: Figure, handles: list[Any], labels: list[str], width: float, renderer: Any
 ) -> float:
-    """In as few rows as fit the width. Returns its height in pixels."""
+    """Puts the legend at the foot, in as few rows as fit. Returns its height in pixels."""
     font = mpl.font_manager.FontProperties(size=mpl.rcParams["legend.fontsize"])
     widths = [renderer.get_text_width_height_descent(text, font, False)[0] for text in labels]
     entry = np.array(widths) * MM_PER_INCH / figure.dpi + 9  # with its symbol and spacing

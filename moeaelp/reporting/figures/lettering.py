@@ -1,4 +1,4 @@
-"""Users' text made fit for a figure: short, inert, and with no glyph that the fonts lack."""
+"""Users' text made fit for a figure: short, not read as maths, and in glyphs that fonts have."""
 
 import textwrap
 import unicodedata
@@ -24,7 +24,7 @@ def font_families() -> list[str]:
 
 
 def wrapped(text: str, width: int) -> str:
-    return _inert("\n".join(textwrap.wrap(_drawable(text), width)))
+    return _not_maths("\n".join(textwrap.wrap(_drawable(text), width)))
 
 
 def short_labels(texts: Iterable[str]) -> list[str]:
@@ -34,23 +34,22 @@ def short_labels(texts: Iterable[str]) -> list[str]:
     ['aaaaaaaaaaaaaaaa…zzzzzzzzz (1)', 'aaaaaaaaaaaaaaaa…zzzzzzzzz (2)', '\\\\$x^\\\\$']
     """
     labels = [shortened(_drawable(text)) for text in texts]
-    return [
-        _inert(label) + f" ({labels[: place + 1].count(label)})" * (labels.count(label) > 1)
-        for place, label in enumerate(labels)
-    ]
+    numbered = [f"{label} ({labels[: at + 1].count(label)})" for at, label in enumerate(labels)]
+    pairs = zip(labels, numbered, strict=True)
+    return [_not_maths(own if labels.count(own) == 1 else other) for own, other in pairs]
 
 
 def shortened(text: str, width: int = LABEL_WIDTH) -> str:
-    """The middle goes, since names tend to differ at their ends."""
+    """Cuts out the middle of a long text, since names tend to differ at their ends."""
     is_wide = [unicodedata.east_asian_width(character) in "WF" for character in text]
     if len(text) + sum(is_wide) <= width:
         return text
-    kept = (width - 1) // (1 + any(is_wide))
+    kept = (width - 1) // (2 if any(is_wide) else 1)
     tail = 3 * kept // 8
     return f"{text[: kept - tail]}…{text[len(text) - tail :]}"
 
 
-def _inert(text: str) -> str:
+def _not_maths(text: str) -> str:
     return text.replace("$", r"\$")
 
 

@@ -163,7 +163,7 @@ def biometry_chart(view: View) -> Chart | None:
 
 def _paint_biometry(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Legend:
     is_eye = numbers["kind"] == "eye"
-    _cloud(ax, numbers.loc[is_eye, ["measurement", "error"]].to_numpy(), "#AAAAAA")
+    _plot_eyes(ax, numbers.loc[is_eye, ["measurement", "error"]].to_numpy(), "#AAAAAA")
     ax.axhline(0, color=INK, linewidth=0.5)
     bins = numbers[~is_eye]
     methods, x, y = (bins[name].to_numpy() for name in ("method", "measurement", "error"))
@@ -173,7 +173,7 @@ def _paint_biometry(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> 
     ]
 
 
-def _cloud(ax: Axes, points: Floats, colour: str) -> None:
+def _plot_eyes(ax: Axes, points: Floats, colour: str) -> None:
     is_dense = len(points) > MOST_VECTOR_POINTS
     size, alpha = (1.2, 0.25) if is_dense else (2.4, 0.7)
     ax.plot(*points.T, "o", color=colour, ms=size, mew=0, alpha=alpha, rasterized=is_dense)
@@ -224,7 +224,7 @@ def _paint_agreement(
 ) -> Legend:
     is_eye = numbers["kind"] == "eye"
     colour = looks[numbers["panel"].iloc[0]].colour
-    _cloud(ax, numbers.loc[is_eye, ["mean", "error"]].to_numpy(), colour)
+    _plot_eyes(ax, numbers.loc[is_eye, ["mean", "error"]].to_numpy(), colour)
     for level, dash in zip(numbers.loc[~is_eye, "error"], ("--", "-", "--"), strict=True):
         if np.isfinite(level):
             ax.axhline(level, color=INK, linewidth=0.7, linestyle=dash)

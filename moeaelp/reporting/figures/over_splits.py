@@ -59,13 +59,14 @@ def verdict_chart(view: View) -> Chart | None:
     )
 
 
-def _boxes(view: View, methods: list[str], factors: dict[str, int]) -> pd.DataFrame:
+def _boxes_over_splits(view: View, methods: list[str], factors: dict[str, int]) -> pd.DataFrame:
     scores = {metric: factor * by_split(view, metric) for metric, factor in factors.items()}
     return box_numbers({k: {m: v[m].to_numpy() for m in methods} for k, v in scores.items()})
 
 
 def split_error_numbers(view: View) -> pd.DataFrame:
-    return _boxes(view, view.featured, {"mae": 1, "sd_absolute": 1, "large_error_rate": 100})
+    factors = {"mae": 1, "sd_absolute": 1, "large_error_rate": 100}
+    return _boxes_over_splits(view, view.featured, factors)
 
 
 def split_error_chart(view: View) -> Chart | None:
@@ -91,7 +92,7 @@ def split_error_chart(view: View) -> Chart | None:
 
 
 def r_squared_numbers(view: View) -> pd.DataFrame:
-    return _boxes(view, view.methods, {"r2": 1})
+    return _boxes_over_splits(view, view.methods, {"r2": 1})
 
 
 def r_squared_chart(view: View) -> Chart | None:
@@ -159,7 +160,7 @@ def _paint_coefficients(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look])
 
 
 def split_pair_numbers(view: View) -> pd.DataFrame:
-    """The lead's MAE beside its first rival's; `wilcoxon_p` is known against the reference."""
+    """Each split's MAE of the lead and its first rival. Only the reference has a `wilcoxon_p`."""
     mae, rival = by_split(view, "mae"), view.rivals[0]
     numbers = pd.DataFrame(
         {"method": view.lead, "against": rival, "mae": mae[view.lead], "mae_against": mae[rival]}

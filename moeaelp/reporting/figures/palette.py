@@ -64,7 +64,7 @@ class Look:
 
 
 def method_looks(view: View, methods: Sequence[str] = ()) -> dict[str, Look]:
-    """A method's look does not depend on which others are shown."""
+    """Each method's colour and symbol, which do not depend on which others are shown."""
     spare = [name for name in view.facts["methods"] if name not in _MARKS]
     looks = {}
     for name in methods or view.methods:

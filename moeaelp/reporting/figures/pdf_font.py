@@ -18,7 +18,7 @@ _CHARACTERS = frozenset([*map(chr, range(0x20, 0x7F)), *"\n±²µ×β–…−�
 
 
 def use_small_font(figure: Figure) -> None:
-    """For each text that needs no other character."""
+    """Sets the small font on each text whose characters are all in it."""
     for text in figure.findobj(Text):
         if _CHARACTERS.issuperset(text.get_text()):
             text.get_fontproperties().set_file(_small_font())
