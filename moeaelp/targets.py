@@ -210,10 +210,10 @@ def choose_target(
     if name in (REFRACTION, BACK_CALCULATED):
         return Target(name=name, optics=optics or OpticsChoice(), train_on=train_on)
     if optics:
-        advice = f" To score it in refraction, give --target refraction --train-on {name}."
-        raise InputError(
-            f"--optics has no part in predicting {name}." + advice * (name in MEASURED_POSITIONS)
-        )
+        message = f"--optics has no part in predicting {name}."
+        if name in MEASURED_POSITIONS:
+            message += f" To score it in refraction, give --target refraction --train-on {name}."
+        raise InputError(message)
     return Target(name=name)
 
 

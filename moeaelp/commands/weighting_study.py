@@ -13,7 +13,13 @@ from joblib import Parallel, delayed
 
 from moeaelp.arrays import Eyes, Floats, take
 from moeaelp.errors import InputError
-from moeaelp.optics.haigis_weights import BIOMETERS, Precision, power_sd, variance_terms
+from moeaelp.optics.haigis_weights import (
+    BIOMETERS,
+    Precision,
+    inverse_variance,
+    power_sd,
+    variance_terms,
+)
 from moeaelp.optics.thin import HAIGIS_FACTOR, HAIGIS_OPTICS
 from moeaelp.optics.vergence import AQUEOUS, to_cornea
 
@@ -126,8 +132,8 @@ def fit_runs(eyes: Eyes, precision: Precision) -> Floats:
     """
     position = back_calculate(eyes)
     ols = _least_squares(eyes, position, np.ones_like(position))
-    first, *others = variance_terms(eyes, position, ols[:, 1:2], ols[:, 2:], precision).values()
-    return np.stack([ols, _least_squares(eyes, position, 1 / sum(others, first))], axis=1)
+    weights = inverse_variance(eyes, position, {"a1": ols[:, 1:2], "a2": ols[:, 2:]}, precision)
+    return np.stack([ols, _least_squares(eyes, position, weights)], axis=1)
 
 
 def _least_squares(eyes: Eyes, position: Floats, weights: Floats) -> Floats:
@@ -162,15 +168,16 @@ def _fit_as_measured(eyes: Eyes, precision: Precision) -> tuple[pd.DataFrame, di
     if np.linalg.matrix_rank(design) < len(CONSTANTS):
         raise InputError("Three constants need eyes that differ in both acd and al.")
     (constants,) = fit_runs(take(eyes, np.arange(len(position))[None]), precision)
-    terms = variance_terms(eyes, position, constants[0, 1], constants[0, 2], precision)
-    inverse_variance = 1 / np.sum(list(terms.values()), axis=0)
+    ols = dict(zip(CONSTANTS, constants[0], strict=True))
+    weighted = inverse_variance(eyes, position, ols, precision)
     rows = []
-    for fit, found, weights in zip(FITS, constants, (1.0, inverse_variance), strict=True):
+    for fit, found, weights in zip(FITS, constants, (1.0, weighted), strict=True):
         squares = (position - design @ found) ** 2
         scale = np.sum(weights * squares) / (len(position) - len(CONSTANTS))
         errors = np.sqrt(scale * np.diag(np.linalg.inv((design.T * weights) @ design)))
-        rows.append([fit, *found, *errors, np.sqrt(np.mean(inverse_variance * squares))])
+        rows.append([fit, *found, *errors, np.sqrt(np.mean(weighted * squares))])
     columns = ["fit", *CONSTANTS, *(f"{name}_se" for name in CONSTANTS), "weighted_rmse"]
+    terms = variance_terms(eyes, position, ols["a1"], ols["a2"], precision)
     return pd.DataFrame(rows, columns=columns), terms
 
 

@@ -8,7 +8,8 @@ from moeaelp.arrays import Eyes, Floats
 from moeaelp.methods.rules import Linear, PerLens, columns, count, informed_lenses, lens_groups
 from moeaelp.optics.interface import TYPICAL_POSITION
 from moeaelp.search.least_squares import least_squares
-from moeaelp.search.objectives import objectives, outcome_and_slope
+from moeaelp.search.objectives import objectives
+from moeaelp.search.whitening import linearise
 from moeaelp.targets import Target
 
 _DEPENDENT = 1e-7  # the share of a column's spread that the earlier columns leave unexplained
@@ -111,13 +112,9 @@ class Design:
         )
 
     def linearised(self) -> "Design":
-        """The linear problem on the outcome's scale that matches this one at least squares."""
-        if self.ratio is None:
-            return self
-        position = self.matrix @ self.least_squares
-        outcome, slope = outcome_and_slope(self.ratio, position)
-        observed = self.observed - outcome + slope * position
-        return replace(self, matrix=slope[:, None] * self.matrix, observed=observed, ratio=None)
+        """The linear problem that is tangent to this one at its least-squares solution."""
+        matrix, observed = linearise(self.matrix, self.observed, self.ratio, self.least_squares)
+        return replace(self, matrix=matrix, observed=observed, ratio=None)
 
     def beyond_intercepts(self) -> tuple[Floats, Floats]:
         """The linearised predictors and outcome, less what the intercepts alone explain."""

@@ -20,7 +20,7 @@ Columns: TypeAlias = dict[str, list[Any]]
 
 
 class SharedEyes(dict[str, np.ndarray]):
-    """Training eyes that several families fit in turn. They keep each design that is made."""
+    """Training eyes with a cache, so that the families of one split build each design once."""
 
     def __init__(self, eyes: Eyes) -> None:
         super().__init__(eyes)

@@ -5,10 +5,8 @@ import numpy as np
 from moeaelp.arrays import Eyes, Floats, Ints
 from moeaelp.methods.rules import FormulaRule, PerLens, Rule, count, informed_lenses, lens_groups
 from moeaelp.optics.formulas import FORMULAS
+from moeaelp.optics.optimising import zeroing_shifts
 from moeaelp.targets import Saved, Target
-
-_MOST_STEPS = 40
-_LEAST_MEAN_SLOPE = 0.05  # D/mm; with less, refractions say nothing of where the lens sits
 
 
 class Model(Saved):
@@ -32,9 +30,9 @@ class Model(Saved):
         return self.rule.position(eyes) + self.offset.at(eyes)
 
     def lens_constants(self) -> dict[str, PerLens]:
-        """A formula's constants, with the offset taken into the main one if that gives a real one.
+        """A formula's constants. An offset fitted to refractions is added to the main constant.
 
-        An offset to a measured or back-calculated position would make it dioptres wrong.
+        An offset fitted to positions is listed apart: in a constant it would be dioptres wrong.
         """
         if not isinstance(self.rule, FormulaRule):
             return {}
@@ -75,20 +73,10 @@ class Model(Saved):
         return self.model_copy(update={"offset": self.offset.plus(shift)})
 
     def _shifts(self, eyes: Eyes, group: Ints, start: float) -> list[float]:
-        """Newton's method, for all groups at once."""
-        target, position, size = self.target, self.position(eyes), np.bincount(group)
-        observed = target.observed(eyes)
+        """The shift for each group. One whose eyes cannot place its lens stays at `start`."""
+        target, position, observed = self.target, self.position(eyes), self.target.observed(eyes)
         if not target.is_refraction:
-            return list(np.bincount(group, observed - position) / size)
-        observed = observed - self.refraction_offset(eyes)
-        shift = np.full(len(size), start)
+            return list(np.bincount(group, observed - position) / np.bincount(group))
+        aim, optics = observed - self.refraction_offset(eyes), target.built_optics
         informed = informed_lenses(group, target.typical_slope(eyes))
-        for _ in range(_MOST_STEPS):
-            moved = position + shift[group]
-            error = np.bincount(group, observed - target.outcome(eyes, moved)) / size
-            slope = np.bincount(group, target.slope(eyes, moved)) / size
-            step = error / np.where(informed & (np.abs(slope) >= _LEAST_MEAN_SLOPE), slope, np.inf)
-            shift += np.clip(step, -1, 1)
-            if np.abs(step).max() < 1e-11:
-                break
-        return list(shift)
+        return list(start + zeroing_shifts(optics, eyes, position + start, aim, group, informed))

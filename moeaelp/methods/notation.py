@@ -69,7 +69,7 @@ def as_text(model: Model) -> str:
 def _formula_text(model: Model, rule: FormulaRule) -> str:
     shown = {name: _per_lens(value, _TEXT_STYLE) for name, value in model.lens_constants().items()}
     offset = shown.pop("offset", None)
-    constants = ["each eye's A constant"] * rule.reads_a_constant
+    constants = ["each eye's A constant"] if rule.reads_a_constant else []
     constants += [f"{name} = {value}" for name, value in shown.items()]
     text = f"{METHODS[rule.formula].label} with {'; '.join(constants)}"
     if offset is None or model.offset == PerLens():
@@ -98,7 +98,7 @@ def _lines(model: Model, rule: Linear, style: _Style) -> list[str]:
     lines = ["".join(terms[start : start + style.terms_per_line]) for start in starts] or [""]
     subject = style.words("ELP" if model.target.optics else model.target.name)
     lines[0] = subject + style.equals + ("C" if several else _per_lens(intercept, style)) + lines[0]
-    return lines + ["C" + style.equals + _per_lens(intercept, style)] * several
+    return [*lines, "C" + style.equals + _per_lens(intercept, style)] if several else lines
 
 
 def _per_lens(value: PerLens, style: _Style) -> str:
@@ -117,8 +117,9 @@ def as_spreadsheet(model: Model) -> dict[str, str]:
         return {}
     intercept = model.rule.intercept.plus(model.offset)
     thin = model.target.optics is not None and model.target.optics.name == "thin"
-    inputs = [*model.rule.needs, *[LENS] * (len(intercept.lenses) > 1)]
-    inputs += ["al", "r_front", "iol_power", "target_refraction"] * thin
+    inputs = [*model.rule.needs, LENS] if len(intercept.lenses) > 1 else [*model.rule.needs]
+    if thin:
+        inputs += ["al", "r_front", "iol_power", "target_refraction"]
     subject = "predicted_elp" if model.target.optics else "predicted"
     sheet = dict.fromkeys([*inputs, subject], "")
     cell = {name: f"{column_letters(i)}2" for i, name in enumerate(sheet)}

@@ -30,10 +30,10 @@ def lens_groups(eyes: Eyes) -> tuple[list[str], Ints]:
 
 
 def informed_lenses(group: Ints, slope: Floats) -> Bools:
-    """Whether each lens's eyes can place it, where `slope` is the outcome's change for 1 mm.
+    """For each lens model, whether its eyes say enough about where it sits to fit an intercept.
 
-    Together they must count for one eye at 1 D/mm, which places a lens to about 0.4 mm. Four eyes
-    with powers near 0 would put it 10 mm astray. The best known lens always counts.
+    `slope` is the outcome's change for 1 mm. The squared slopes must add up to 1 (D/mm)², which
+    fixes the position to about 0.4 mm; powers near 0 do not. The best known lens always counts.
     """
     information = np.bincount(group, slope**2)
     return information >= min(1.0, information.max())
@@ -88,7 +88,8 @@ class FormulaRule(Saved):
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return FORMULAS[self.formula].needs + ("a_constant",) * self.reads_a_constant
+        needs = FORMULAS[self.formula].needs
+        return (*needs, "a_constant") if self.reads_a_constant else needs
 
     def position(self, eyes: Eyes) -> Floats:
         constants = {name: value.at(eyes) for name, value in self.constants.items()}

@@ -9,6 +9,7 @@ import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
 from moeaelp.errors import InputError
+from moeaelp.optics.formulas.formula import Constants
 from moeaelp.optics.thin import HAIGIS_OPTICS
 from moeaelp.optics.vergence import AQUEOUS, VERTEX, to_cornea
 
@@ -71,3 +72,9 @@ def variance_terms(
         "acd_predictor": np.full_like(scale, (a1 * precision.acd) ** 2),
         "al_predictor": np.full_like(scale, (a2 * precision.al) ** 2),
     }
+
+
+def inverse_variance(eyes: Eyes, position: Floats, ols: Constants, precision: Precision) -> Floats:
+    """Each eye's weight in the second fit, given the constants of the first, unweighted one."""
+    first, *others = variance_terms(eyes, position, ols["a1"], ols["a2"], precision).values()
+    return 1 / sum(others, first)

@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from moeaelp.arrays import Eyes, Floats, Ints
+from moeaelp.arrays import Bools, Eyes, Floats, Ints
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.optics.formulas.formula import Formula
-from moeaelp.optics.haigis_weights import Precision, variance_terms
+from moeaelp.optics.haigis_weights import Precision, inverse_variance
+from moeaelp.optics.interface import Optics
 from moeaelp.optics.thin import HAIGIS_OPTICS
 
 _MOST_STEPS = 60
 _NUDGE = 1e-5
+_STEP_OF_SRK2 = 0.5  # D; its rule jumps, so its mean error may never be exactly zero
 _WORST_CONDITION = 1e6
+_LEAST_MEAN_SLOPE = 0.05  # D/mm; with less, refractions say nothing of where the lens sits
 
 
 class Optimised(NamedTuple):
@@ -22,9 +25,31 @@ class Optimised(NamedTuple):
 
 
 def free_constants(formula: Formula, criterion: str, fixed: Mapping[str, float]) -> list[str]:
-    """Least SD and then zero mean is least squares with the offset R free."""
-    keys = [formula.main, *formula.others] if criterion != "mean" else [formula.main]
-    return [key for key in dict.fromkeys(keys + ["R"] * (criterion == "sd")) if key not in fixed]
+    """The constants to optimise. For the least SD, the offset R is free to take up the mean."""
+    keys = [formula.main] if criterion == "mean" else [formula.main, *formula.others]
+    if criterion == "sd":
+        keys.append("R")
+    return [key for key in dict.fromkeys(keys) if key not in fixed]
+
+
+def zeroing_shifts(
+    optics: Optics, eyes: Eyes, position: Floats, refraction: Floats, group: Ints, movable: Bools
+) -> Floats:
+    """How far to move each group's lenses, in mm, for its mean error in `refraction` to be zero.
+
+    Newton's method, for all groups at once. A group that is not `movable` gets 0.
+    """
+    size, power = np.bincount(group), eyes["iol_power"]
+    shift = np.zeros(len(size))
+    for _ in range(_MOST_STEPS):
+        moved = position + shift[group]
+        error = np.bincount(group, refraction - optics.refraction(eyes, moved, power)) / size
+        slope = np.bincount(group, optics.slope(eyes, moved, power)) / size
+        step = error / np.where(movable & (np.abs(slope) >= _LEAST_MEAN_SLOPE), slope, np.inf)
+        shift += np.clip(step, -1, 1)
+        if np.abs(step).max() < 1e-11:
+            break
+    return shift
 
 
 def optimise_constants(
@@ -44,6 +69,11 @@ def optimise_constants(
     start |= formula.starting_constants(fixed)
     free = free_constants(formula, criterion, fixed)
     power, refraction = eyes["iol_power"], eyes["refraction"]
+    if criterion == "mean":
+        aim, group = refraction - start.get("R", 0.0), np.zeros(len(power), dtype=np.int64)
+        position = formula.position(eyes, start)
+        [shift] = zeroing_shifts(formula.optics, eyes, position, aim, group, np.array([True]))
+        start[formula.main] += float(shift) / formula.mm_per_unit
     if criterion in ("mean", "rmse", "sd"):
         weights = None if criterion == "mean" else np.ones(len(power))
         return _solve(
@@ -58,8 +88,8 @@ def optimise_constants(
     found = _solve(errors, start, free, np.ones(len(power)), patient)
     if criterion == "ols" or found is None:
         return found
-    terms = variance_terms(eyes, position, found.constants["a1"], found.constants["a2"], precision)
-    return _solve(errors, found.constants, free, 1 / np.sum([*terms.values()], axis=0), patient)
+    weights = inverse_variance(eyes, position, found.constants, precision)
+    return _solve(errors, found.constants, free, weights, patient)
 
 
 def _solve(
@@ -69,7 +99,10 @@ def _solve(
     weights: Floats | None,
     patient: Ints,
 ) -> Optimised | None:
-    """Newton's method for Zᵀe = 0: Z is the weighted Jacobian, or ones to zero the mean."""
+    """Weighted least squares by Gauss-Newton, with standard errors.
+
+    With no `weights`, `start` should already zero the mean error, and only its error is found.
+    """
     constants = dict(start)
     for _ in range(_MOST_STEPS):
         error = errors(constants)
@@ -88,6 +121,10 @@ def _solve(
         influence = np.linalg.solve(z.T @ jacobian, z.T).T
         step = error @ influence
         largest_change = np.abs(jacobian @ step).max()
+        if weights is None:
+            if largest_change > _STEP_OF_SRK2:
+                return None
+            break
         step /= max(1.0, largest_change / 2)  # at most 2 D or 2 mm at a time
         constants |= {key: constants[key] + float(s) for key, s in zip(free, step, strict=True)}
         if largest_change < 1e-9:

@@ -11,11 +11,14 @@ from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import RidgeCV
 
 import moeaelp
+from moeaelp.arrays import take
 from moeaelp.methods.boosting import as_trees
 from moeaelp.methods.controls import RIDGE_PENALTIES
 from moeaelp.methods.families import build_families
 from moeaelp.methods.rules import Features
+from moeaelp.optics.formulas import FORMULAS
 from moeaelp.optics.thin import THIN
+from moeaelp.scoring.influence import influence_table
 from moeaelp.settings.fitting import MethodSettings
 from moeaelp.settings.names import METHODS
 from moeaelp.stats import subsets
@@ -160,3 +163,33 @@ def test_signed_errors_on_a_linear_target_give_least_squares(method, cohort):
     np.testing.assert_allclose(
         found[1:], numbers(fit("ols", *arguments).models["ols"])[1:], rtol=tolerance
     )
+
+
+def test_the_stable_solution_starts_from_what_the_formulas_know():
+    """Where SRK/T is the truth, 20 noisy eyes alone could not give its slope in the length."""
+    eyes = as_eyes(moeaelp.simulate(eyes=2400, seed=5))
+    exact = FORMULAS["srkt"].refraction(eyes, {"A": 119}, eyes["iol_power"])
+    eyes["refraction"] = exact + np.random.default_rng(0).normal(0, 0.5, 2400)
+    misses = {"pareto-stable": [], "ridge": []}
+    for method, start in itertools.product(misses, range(0, 400, 20)):
+        train = take(eyes, np.arange(start, start + 20))
+        model = fit(method, train, REFRACTION, PAPER_PREDICTORS).models[method]
+        misses[method].append(np.abs(model.predict(eyes) - exact).mean())
+    assert np.mean(misses["pareto-stable"]) < 0.75 * np.mean(misses["ridge"])
+
+
+@pytest.mark.parametrize("method", ["mlp", "boosting"])
+def test_a_learners_prediction_does_not_depend_on_the_other_eyes_predicted(method, cohort):
+    eyes = as_eyes(cohort)
+    model = fit(method, eyes, Target(name="elp"), ["al", "aqd", "lt"]).models[method]
+    deep = eyes["aqd"] > 2.9
+    np.testing.assert_allclose(model.predict(take(eyes, deep)), model.predict(eyes)[deep])
+
+
+def test_cooks_distance_is_that_of_statsmodels():
+    table = moeaelp.simulate(eyes=50, seed=4).assign(row=np.arange(50))
+    found = influence_table(as_eyes(table), Target(name="elp"), ("al", "aqd"))
+    influence = sm.OLS(table["elp"], sm.add_constant(table[["al", "aqd"]])).fit().get_influence()
+    expected = np.asarray(influence.cooks_distance[0])
+    np.testing.assert_array_equal(found["row"], np.argsort(-expected)[:10])
+    np.testing.assert_allclose(found["cook_distance"], np.sort(expected)[::-1][:10])

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import moeaelp
 from moeaelp.optics.formulas import FORMULAS
+from moeaelp.optics.formulas.holladay import wang_koch_length
 from moeaelp.optics.implants import LensDesign
 from moeaelp.optics.thick import ThickEye
 from moeaelp.optics.thin import HAIGIS_OPTICS, THIN
@@ -133,3 +134,8 @@ def test_a_steep_cornea_is_flagged_for_srkt():
     eyes = pd.DataFrame({"al": 28.0, "r_front": [7.8, 337.5 / 49]})
     notes = moeaelp.predict(eyes, formula="srkt", constants="A=119")["note"]
     assert notes[0] == "" and "too steep" in notes[1]
+
+
+def test_wang_koch_starts_above_26_mm():
+    lengths = wang_koch_length(np.array([26.0, 26.1]))
+    assert lengths == pytest.approx([26.0, 0.817 * 26.1 + 4.7013])

@@ -35,7 +35,8 @@ class Formula:
     @property
     def keys(self) -> tuple[str, ...]:
         """The constants that it can be given."""
-        return (self.main, *self.others, "R", *["A"] * bool(self.from_a))
+        own = (self.main, *self.others, "R")
+        return (*own, "A") if self.from_a else own
 
     def starting_constants(self, given: Mapping[str, float]) -> dict[str, float]:
         """Every constant of this formula: as given, or a value from which to optimise."""
