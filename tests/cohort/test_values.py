@@ -204,3 +204,20 @@ def test_a_dataframe_is_left_alone_whatever_its_types():
 
 def test_a_single_eye():
     assert values(EYES[:1], "al").tolist() == [23.12]
+
+
+def test_a_depth_after_surgery_gains_the_cornea():
+    table = frame(**{"Postop AQD": 4.1, "CCT": 550})
+    np.testing.assert_allclose(values(table, "postop_acd"), 4.65)
+
+
+def test_sides_in_other_languages():
+    eyes = read(frame(Eye=["OG", "OI", "OE", "rechts"])).select([], ["eye"]).eyes
+    assert eyes["eye"].tolist() == ["OS", "OS", "OS", "OD"]
+
+
+def test_a_fault_in_a_second_column_counts_only_where_it_fills_a_gap():
+    k = 337.5 / EYES.r_front
+    assert_same_eyes(frame(r_front=EYES.r_front.mask(k.index == 1), Km=k.mask(k.index == 2, 999)))
+    table = frame(r_front=EYES.r_front.mask(k.index == 1), Km=k.mask(k.index == 1, 999))
+    assert "row 3, Km: 999" in refusal(table)
