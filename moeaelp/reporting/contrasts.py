@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from moeaelp.reporting.view import View
+from moeaelp.scoring.split_scores import overlap_ratio
 from moeaelp.stats.verdicts import SplitDifferences
 
 SIGNIFICANT = 0.05
@@ -19,10 +20,9 @@ def over_splits(view: View, pairs: list[tuple[str, str]]) -> pd.DataFrame:
     """The verdict of `verdicts.csv` for any pairs (method, against), such as one with ridge."""
     methods, rivals = map(list, zip(*pairs, strict=True))
     mae = by_split(view, "mae")
-    held_out = view.table("split_metrics")["eyes"].mean()
     compared = SplitDifferences(
         mae[methods].to_numpy().T - mae[rivals].to_numpy().T,
-        held_out / (view.facts["eyes"] - held_out),
+        overlap_ratio(view.table("split_metrics"), view.facts["eyes"]),
     )
     columns = {"method": methods, "against": rivals} | compared.columns(view.facts["margin"])
     return pd.DataFrame(columns).assign(p_adjusted=pair_p(view, "corrected-t", pairs))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from moeaelp.planning.grid import labels_apart_from
 from moeaelp.runs.run import Run
+from moeaelp.scoring.split_scores import overlap_ratio
 from moeaelp.settings.study_files import Cell
 from moeaelp.stats.verdicts import SplitDifferences
 
@@ -55,8 +56,8 @@ def _contrasts(cells: Sequence[Cell], runs: Sequence[Run]) -> Iterator[dict[str,
             .to_numpy()
             for r in (run, base)
         )
-        held_out = run.split_metrics["eyes"].mean()
-        compared = SplitDifferences(mae - base_mae, held_out / (run.manifest["eyes"] - held_out))
+        overlap = overlap_ratio(run.split_metrics, run.manifest["eyes"])
+        compared = SplitDifferences(mae - base_mae, overlap)
         columns = {
             "method": np.array(methods),
             "mae": mae.mean(axis=1),

@@ -1,5 +1,6 @@
 """The tables for held-out predictions over repeated splits of one cohort."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -18,11 +19,11 @@ from moeaelp.scoring.table_parts import (
 from moeaelp.stats.metrics import (
     at_least,
     calibration,
+    centre,
     divide,
     error_metrics,
     without_rounding,
 )
-from moeaelp.stats.normality import shapiro_p
 from moeaelp.stats.paired import wilcoxon_test
 from moeaelp.stats.patients import Patients
 from moeaelp.stats.verdicts import SplitDifferences
@@ -108,7 +109,7 @@ def score_splits(
     tests: list[Rows] = []
     verdicts: list[Rows] = []
     if len(splits) > 1:
-        overlap = sum(len(s.observed) for s in splits) / sum(s.train_eyes for s in splits)
+        overlap = overlap_ratio(split_metrics, splits[0].train_eyes + len(splits[0].observed))
         scores = {
             name: split_metrics[name].to_numpy().reshape(len(splits), len(methods)).T
             for name in ("mae", "sd_absolute", "large_error_rate")
@@ -123,6 +124,12 @@ def score_splits(
         "verdicts": _without_self_comparisons(table(verdicts, VERDICT_COLUMNS)),
         "paper_splits": _without_self_comparisons(table(paper_rows, PAPER_COLUMNS)),
     }
+
+
+def overlap_ratio(split_metrics: pd.DataFrame, cohort_eyes: int) -> float:
+    """Held-out eyes over training eyes, by which the corrected t test widens its interval."""
+    held_out = float(split_metrics["eyes"].mean())
+    return held_out / (cohort_eyes - held_out)
 
 
 def _metric_rows(
@@ -144,7 +151,7 @@ def _metric_rows(
 def _paper_rows(held_out: HeldOut, methods: list[str], predictions: Floats, reference: str) -> Rows:
     absolute = np.abs(held_out.observed - predictions)
     rival = methods.index(reference)
-    mae, normality = absolute.mean(axis=1), shapiro_p(absolute)
+    mae, normality = absolute.mean(axis=1), _shapiro_p(absolute)
     ranks = wilcoxon_test(absolute - absolute[rival], _independent(absolute))
     row = (
         held_out.split,
@@ -157,6 +164,15 @@ def _paper_rows(held_out: HeldOut, methods: list[str], predictions: Floats, refe
         ranks.p,
     )
     return dict(zip(PAPER_COLUMNS, row, strict=True))
+
+
+def _shapiro_p(samples: Floats) -> Floats:
+    """Shapiro-Wilk's p for each row: 1 for a constant row, and NaN for fewer than three values."""
+    from scipy.stats import shapiro  # slow to import, and only a comparison needs it
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of those two cases, and of rough p past 5,000 values
+        return shapiro(without_rounding(centre(samples)), axis=1).pvalue
 
 
 def _summary(split_metrics: pd.DataFrame) -> pd.DataFrame:

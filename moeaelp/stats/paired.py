@@ -78,9 +78,11 @@ def wilcoxon_test(differences: Floats, patients: Patients) -> Outcome:
 
     Zero differences are dropped, ties share their mean rank, and there is no continuity correction.
     """
+    from scipy.stats import rankdata  # slow to import, and most commands never rank
+
     rounded = np.round(differences / ROUNDING)
     zeros = (rounded == 0).sum(axis=1, keepdims=True)
-    signed_ranks = np.sign(rounded) * (_mean_ranks(np.abs(rounded)) - zeros)
+    signed_ranks = np.sign(rounded) * (rankdata(np.abs(rounded), axis=1) - zeros)
     z = divide(signed_ranks.sum(axis=1), np.sqrt(_sum_of_squares(signed_ranks, patients)))
     return Outcome(z, 2 * special.ndtr(-np.abs(z)))
 
@@ -130,15 +132,3 @@ def _trim(values: Floats) -> tuple[Floats, Floats]:
     cut = (eyes - _untrimmed(eyes)) // 2
     kept = np.sort(values, axis=1)[:, cut : eyes - cut]
     return kept.mean(axis=1), np.clip(values, kept[:, :1], kept[:, -1:])
-
-
-def _mean_ranks(values: Floats) -> Floats:
-    """`scipy.stats.rankdata` along rows, without the second it takes to import."""
-    order = np.argsort(values, axis=1)
-    ordered = np.take_along_axis(values, order, axis=1)
-    starts = np.flatnonzero(np.diff(ordered, axis=1, prepend=-np.inf))
-    lengths = np.diff(starts, append=values.size)
-    shared = np.repeat(starts % values.shape[1] + (lengths + 1) / 2, lengths)
-    ranks = np.empty_like(values)
-    np.put_along_axis(ranks, order, shared.reshape(values.shape), axis=1)
-    return ranks

@@ -41,8 +41,8 @@ class Bootstrap:
     def patient_sums(self, totals: Floats) -> Floats:
         """The sum of each row of (rows, patients) in each resample: (rows, resamples).
 
-        Single precision halves the time. It is exact for counts and good to six digits otherwise,
-        where the draw of resamples leaves two or three. Centre values before squaring them.
+        Sums are in single precision, which halves the time. They are exact for counts, and else
+        good to six digits, far more than resampling gives. Centre values before squaring them.
         """
         single = totals.astype(np.float32)
         return np.hstack([_weigh(single, counts) for counts in self.counts()], dtype=np.float64)

@@ -10,7 +10,6 @@ from statsmodels.stats.multitest import multipletests
 from moeaelp.stats import paired, resampling
 from moeaelp.stats.metrics import calibration, error_metrics
 from moeaelp.stats.multiplicity import holm, hommel
-from moeaelp.stats.normality import shapiro_p
 from moeaelp.stats.patients import Patients
 from moeaelp.stats.resampling import Bootstrap
 from moeaelp.stats.verdicts import SplitDifferences
@@ -26,12 +25,6 @@ def test_multiplicity(rng, size):
     p = np.round(rng.random(size) ** 4, 4)
     assert holm(p) == pytest.approx(multipletests(p, method="holm")[1])
     assert hommel(p) == pytest.approx(multipletests(p, method="hommel")[1])
-
-
-@pytest.mark.parametrize("size", [3, 4, 5, 6, 11, 12, 41, 5000])
-def test_shapiro_wilk(rng, size):
-    samples = np.vstack([rng.normal(size=(5, size)), rng.exponential(size=(5, size))])
-    assert shapiro_p(samples) == pytest.approx([stats.shapiro(s).pvalue for s in samples], abs=1e-5)
 
 
 def test_wilcoxon_with_ties_and_zeros(rng):
