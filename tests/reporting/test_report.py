@@ -10,6 +10,7 @@ from moeaelp.reporting.contrasts import over_eyes
 from moeaelp.reporting.findings import state_findings
 from moeaelp.reporting.formatting import number
 from moeaelp.reporting.procedure import methods_paragraphs
+from moeaelp.reporting.tables.by_eye import accuracy_tables
 from moeaelp.reporting.tables.printed import printed
 from moeaelp.reporting.view import View
 from tests.support import QUICK, saved_tables
@@ -105,3 +106,10 @@ def test_words_that_look_like_numbers_stay_words(runs):
     table = printed(View(runs["fit"]), "lenses", "Lenses", columns)
     assert table.rows == [["409", "0.50", "−0.13", "7"]]
     assert list(table.as_frame().iloc[0])[:4] == ["409", "0.50", -0.13, 7]
+
+
+def test_a_printed_share_counts_the_eyes_within_its_limit(runs):
+    view = View(runs["fit"])
+    printed_shares = next(accuracy_tables(view)).as_frame()["Within ±0.5 D (%)"]
+    counted = [100 * (abs(view.errors(method)) <= 0.5).mean() for method in view.methods]
+    assert list(printed_shares) == pytest.approx(counted, abs=0.051)
