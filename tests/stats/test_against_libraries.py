@@ -101,3 +101,16 @@ def test_resamples_are_the_same_when_too_many_to_keep(rng, monkeypatch):
     streamed = Bootstrap(patients, 100, seed=3)
     assert np.array_equal(streamed.medians(values), expected)
     assert np.array_equal(streamed.medians(values), expected)
+
+
+def test_the_percentile_interval_is_scipys(rng):
+    expected = stats.bootstrap([rng.normal(size=40)], np.mean, n_resamples=500, method="percentile")
+    resampled = expected.bootstrap_distribution[None]
+    found = resampling.percentile_interval(resampled.mean(axis=1), resampled)
+    assert np.ravel(found) == pytest.approx(list(expected.confidence_interval))
+
+
+def test_equivalence_is_two_one_sided_tests(rng):
+    differences = rng.normal(np.linspace(-1, 1, 40)[:, None], 1, (40, 30))
+    expected = [sm.stats.DescrStatsW(row).ttost_mean(-0.7, 0.7)[0] < 0.025 for row in differences]
+    assert list(SplitDifferences(differences, overlap=0).verdicts(0.7) == "equivalent") == expected
