@@ -9,7 +9,8 @@ import pandas as pd
 from moeaelp.cohort.wording import counted
 from moeaelp.runs.files import write_csv
 from moeaelp.runs.run import Run
-from moeaelp.settings.names import EQUATION_FILE, RECOMMENDED
+from moeaelp.scoring.lead_method import lead_method
+from moeaelp.settings.names import EQUATION_FILE
 
 _METRICS = ["mean_error", "sd", "mae", "medae", "rmse"]
 _MOST_LINES = 200
@@ -87,7 +88,7 @@ def _comparison(run: Run) -> None:
     if "reoptimised_accuracy" in run.tables:
         print("\nWith each lens's constant re-optimised on the external eyes:\n")
         _table(run.reoptimised_accuracy[["method", *_METRICS]], number)
-    lead = next((m for m in (RECOMMENDED, "pareto") if m in facts["methods"]), facts["methods"][0])
+    lead = lead_method(run.summary.set_index("method")["mae"].to_dict())
     own = verdicts[verdicts["method"] == lead].drop_duplicates("against")
     if len(own):
         print()

@@ -14,6 +14,7 @@ from moeaelp.errors import InputError
 from moeaelp.planning.splits import FOLDS
 from moeaelp.reporting.formatting import decimals_for, fixed
 from moeaelp.runs.run import Run
+from moeaelp.scoring.lead_method import lead_method, named_lead
 from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED, SAVED_EQUATION
 
 PARETO_METHODS = (RECOMMENDED, *PARETO_RULES)
@@ -73,14 +74,12 @@ class View:
     @cached_property
     def lead(self) -> str:
         """The method that the report is about."""
-        wanted = (self.facts.get("method"), SAVED_EQUATION, *PARETO_METHODS)
-        return next((m for m in wanted if m in self.methods), None) or self.best(self.methods)
+        return lead_method(self.mae, self.facts.get("method"))
 
     @property
     def lead_is_picked(self) -> bool:
         """Whether the lead was chosen for its score, which flatters it."""
-        named = (self.facts.get("method"), SAVED_EQUATION, *PARETO_METHODS)
-        return self.lead not in named and len(self.methods) > 1
+        return not named_lead(self.methods, self.facts.get("method")) and len(self.methods) > 1
 
     def best(self, methods: Sequence[str]) -> str:
         return min(methods, key=self.mae.__getitem__)
