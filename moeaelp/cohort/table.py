@@ -16,9 +16,9 @@ from moeaelp.cohort.files.cells import folded, parse_number
 from moeaelp.cohort.files.sheet import Sheet
 from moeaelp.cohort.headers.overview import describe_headers
 from moeaelp.cohort.headers.sources import find_sources
-from moeaelp.cohort.headers.vocabulary import Kind
-from moeaelp.cohort.values.catalogue import Catalogue
-from moeaelp.cohort.values.fields import Fault, Field
+from moeaelp.cohort.headers.vocabulary import ColumnKind
+from moeaelp.cohort.values.catalogue import ColumnCatalogue
+from moeaelp.cohort.values.fields import CellFault, CheckedField
 from moeaelp.cohort.wording import row_list
 from moeaelp.errors import InputError
 from moeaelp.settings.cohort_reading import ReadSettings
@@ -33,7 +33,7 @@ class Cohort:
         self._settings = settings
         self._eyes = one_row_per_eye(find_sources(sheet, settings.column), sheet.rows)
         self._overlong = np.isin(self._eyes.rows, sheet.overlong_rows)
-        self._catalogue = Catalogue(self._eyes, settings)
+        self._catalogue = ColumnCatalogue(self._eyes, settings)
         self._patients, about_patients = find_patients(self._eyes.sources, self._eyes.rows)
         self.notices: list[str] = [
             *sheet.notices,
@@ -59,7 +59,7 @@ class Cohort:
         return [
             name
             for name, source in self._catalogue.others.items()
-            if source.meaning.kind is Kind.PREDICTION and source.is_numeric
+            if source.meaning.kind is ColumnKind.PREDICTION and source.is_numeric
         ]
 
     @property
@@ -165,7 +165,7 @@ class Cohort:
             "with regular rows", {"more cells than headers": self._overlong}, faulty=True
         )
 
-    def _apply_where(self, tally: Tally) -> dict[str, Field]:
+    def _apply_where(self, tally: Tally) -> dict[str, CheckedField]:
         """Leave out the eyes that fail --where. Returns the gaps that leave others undecided."""
         if not (self._settings.where or "").strip():
             return {}
@@ -174,15 +174,15 @@ class Cohort:
         failed = ~where.met & ~where.undecided
         tally.leave_out("not ruled out by --where", {"does not meet --where": failed})
         return {
-            name: Field(
+            name: CheckedField(
                 np.where(where.undecided & (field.missing | field.invalid), np.nan, 0),
-                field.origin,
+                field.headers,
                 tuple(replace(f, where=f.where & where.undecided) for f in field.faults),
             )
             for name, field in where.fields.items()
         }
 
-    def _leave_out_invalid(self, tally: Tally, fields: list[tuple[str, Field]]) -> None:
+    def _leave_out_invalid(self, tally: Tally, fields: list[tuple[str, CheckedField]]) -> None:
         lines = self._describe(tally, [fault for _, field in fields for fault in field.faults])
         if lines and not self._settings.exclude_invalid:
             raise InputError(
@@ -206,7 +206,7 @@ class Cohort:
         second = second_eyes(patients, tally.kept, self._settings.one_eye, self._settings.seed)
         tally.leave_out("one eye of each patient", {"the patient's other eye is used": second})
 
-    def _optional_fields(self, names: list[str], tally: Tally) -> dict[str, Field]:
+    def _optional_fields(self, names: list[str], tally: Tally) -> dict[str, CheckedField]:
         catalogue = self._catalogue
         fields, ambiguities = {}, []
         for name in names:
@@ -224,7 +224,7 @@ class Cohort:
             tally.notices.append(f"Taken as missing: {'; '.join(lines)}.")
         return fields
 
-    def _describe(self, tally: Tally, faults: list[Fault]) -> list[str]:
+    def _describe(self, tally: Tally, faults: list[CellFault]) -> list[str]:
         return tally.describe(faults, self._is_personal)
 
     def _is_personal(self, text: str) -> bool:

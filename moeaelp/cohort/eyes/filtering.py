@@ -13,8 +13,8 @@ from moeaelp.arrays import Bools, Floats
 from moeaelp.cohort.columns import COLUMNS
 from moeaelp.cohort.eyes.conditions import ColumnTest, Condition, Term, parse_condition
 from moeaelp.cohort.files.cells import folded, is_blank, label_key, parse_number
-from moeaelp.cohort.values.catalogue import Catalogue
-from moeaelp.cohort.values.fields import Field
+from moeaelp.cohort.values.catalogue import ColumnCatalogue
+from moeaelp.cohort.values.fields import CheckedField
 from moeaelp.cohort.values.spellings import read_sex, read_side, read_sphere, read_word
 from moeaelp.errors import InputError
 
@@ -36,9 +36,9 @@ _UNKNOWN = 0.5
 class Filter:
     """`met` and `undecided` for each eye, with the fields that were compared."""
 
-    def __init__(self, text: str, catalogue: Catalogue) -> None:
+    def __init__(self, text: str, catalogue: ColumnCatalogue) -> None:
         self._catalogue = catalogue
-        self.fields: dict[str, Field] = {}
+        self.fields: dict[str, CheckedField] = {}
         self.notices: list[str] = []
         condition = parse_condition(text, [source.header for source in catalogue.sources])
         try:

@@ -4,15 +4,14 @@ import numpy as np
 import pandas as pd
 
 from moeaelp.arrays import Ints
-from moeaelp.cohort.headers.sources import Source
-from moeaelp.cohort.headers.vocabulary import Kind
+from moeaelp.cohort.headers.sources import SourceColumn
 from moeaelp.cohort.wording import column_option, counted, quoted
 
 
-def find_patients(sources: list[Source], rows: Ints) -> tuple[Ints | None, list[str]]:
+def find_patients(sources: list[SourceColumn], rows: Ints) -> tuple[Ints | None, list[str]]:
     """A code for each eye's patient, or None where the file does not say; and notices."""
     records = [s for s in sources if s.known_name == "patient" and s.cells.filled.any()]
-    identifiers = [s for s in sources if s.meaning.kind is Kind.IDENTIFIER and s.cells.filled.any()]
+    identifiers = [s for s in sources if s.is_private and not s.known_name and s.cells.filled.any()]
     personal = [source for source in identifiers if source.meaning.name in ("name", "birth")]
     notices = []
     if records:
@@ -53,7 +52,7 @@ def find_patients(sources: list[Source], rows: Ints) -> tuple[Ints | None, list[
     return codes, notices
 
 
-def _joint_codes(sources: list[Source]) -> Ints:
+def _joint_codes(sources: list[SourceColumn]) -> Ints:
     joint = np.zeros(len(sources[0].cells), np.int64)
     named = np.zeros(len(joint), bool)
     for source in sources:

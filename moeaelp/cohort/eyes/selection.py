@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from moeaelp.arrays import Bools, Ints
-from moeaelp.cohort.values.fields import Fault
+from moeaelp.cohort.values.fields import CellFault
 from moeaelp.cohort.wording import counted, listed, row_list
 from moeaelp.errors import InputError
 
@@ -79,10 +79,10 @@ class Tally:
         steps = [*self._steps, ("eyes used", int(self.kept.sum()))]
         return pd.DataFrame(steps, columns=["step", "eyes"])
 
-    def describe(self, faults: list[Fault], is_personal: Callable[[str], bool]) -> list[str]:
+    def describe(self, faults: list[CellFault], is_personal: Callable[[str], bool]) -> list[str]:
         """A line for each of the first faulty cells, and one that counts the rest."""
         # Two derived columns can share a part, and so a fault.
-        cells: dict[tuple[str, str], tuple[Fault, Bools]] = {}
+        cells: dict[tuple[str, str], tuple[CellFault, Bools]] = {}
         for fault in faults:
             _, seen = cells.get((fault.header, fault.reason), (fault, False))
             cells[fault.header, fault.reason] = fault, (fault.where & self.kept) | seen

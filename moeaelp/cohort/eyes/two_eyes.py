@@ -13,8 +13,8 @@ from moeaelp.cohort.columns import PER_EYE
 from moeaelp.cohort.files.cells import Cells, folded
 from moeaelp.cohort.files.limits import check_shape
 from moeaelp.cohort.headers.header_words import key_of
-from moeaelp.cohort.headers.sources import Source
-from moeaelp.cohort.headers.vocabulary import Kind, Meaning
+from moeaelp.cohort.headers.sources import SourceColumn
+from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.values.spellings import read_side
 
 SIDES = ("OD", "OS")
@@ -28,13 +28,13 @@ _SIDE_MARK = re.compile(
 class EyeColumns:
     """Columns with one cell for each eye."""
 
-    sources: list[Source]
+    sources: list[SourceColumn]
     rows: Ints
     sides: NDArray[np.str_] | None = None  # only where a row holds two eyes
     notices: tuple[str, ...] = ()
 
 
-def one_row_per_eye(sources: list[Source], rows: Ints) -> EyeColumns:
+def one_row_per_eye(sources: list[SourceColumn], rows: Ints) -> EyeColumns:
     measured = {source.side for source in sources if source.known_name in PER_EYE}
     every_side = {source.side for source in sources}
     if not (set(SIDES) <= measured or (set(SIDES) <= every_side and not measured)):
@@ -71,16 +71,16 @@ def _is_side(cells: Cells, side: str) -> Bools:
     return cells.where(lambda text: read_side(folded(text)) == side)
 
 
-def _beside_unsided(source: Source, measured: set[str]) -> Source:
+def _beside_unsided(source: SourceColumn, measured: set[str]) -> SourceColumn:
     """Sets aside an "AL OS" that stands among columns with no side: it may be the fellow eye's."""
     if source.side and source.known_name in PER_EYE and "" in measured and not source.forced:
         return source.doubted("is one side's, where other measurements name no side")
     return source
 
 
-def _pairs(sources: list[Source]) -> list[list[Source]]:
+def _pairs(sources: list[SourceColumn]) -> list[list[SourceColumn]]:
     """The sources in the file's order, with a right and a left column of one thing together."""
-    groups: dict[object, list[Source]] = {}
+    groups: dict[object, list[SourceColumn]] = {}
     turns: Counter[tuple[str, str]] = Counter()
     for source in sources:
         thing = source.known_name or key_of(source.stem)
@@ -90,7 +90,7 @@ def _pairs(sources: list[Source]) -> list[list[Source]]:
     return list(groups.values())
 
 
-def _join(members: list[Source], position: Ints, side: Ints) -> Source:
+def _join(members: list[SourceColumn], position: Ints, side: Ints) -> SourceColumn:
     typed = all(member.cells.is_typed for member in members)
     raw: NDArray[Any] = np.full(len(position), np.nan, dtype=float if typed else object)
     for member in members:
@@ -105,7 +105,7 @@ def _join(members: list[Source], position: Ints, side: Ints) -> Source:
     )
 
 
-def _without_side(source: Source) -> str:
+def _without_side(source: SourceColumn) -> str:
     """The header without its side, in the user's own spelling: "Kane" for "Kane (OD)"."""
     for mark in _SIDE_MARK.finditer(source.header):
         rest = source.header[: mark.start()] + source.header[mark.end() :]
@@ -115,9 +115,9 @@ def _without_side(source: Source) -> str:
     return source.stem
 
 
-def _shared(source: Source, has_both: Bools) -> Source:
+def _shared(source: SourceColumn, has_both: Bools) -> SourceColumn:
     if source.known_name == "eye":
-        return replace(source, meaning=Meaning(Kind.SET_ASIDE, note="chooses the eye of each row"))
+        return source.taken_for(ColumnKind.SET_ASIDE, note="chooses the eye of each row")
     is_one_eyes = source.known_name in PER_EYE and not source.forced
     if is_one_eyes and (has_both & ~source.cells.blank).any():
         return source.doubted("names no side, in rows that hold two eyes")

@@ -82,13 +82,13 @@ def parse_number(text: str) -> float | None:
 
 
 class Cells:
-    """Text is parsed once for each distinct cell, and only when a column is asked for."""
+    """One column's cells. Each distinct text is parsed once, and only when it is asked for."""
 
     def __init__(self, raw: NDArray[Any], decimal: str = ".") -> None:
         self.raw = raw
         self.decimal = decimal
         self.is_typed = raw.dtype.kind in "fiu"
-        self._is_as_given = True  # and so no two of the distinct texts are equal
+        self._is_as_given = True  # no text needed tidying, so the distinct texts all differ
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -118,7 +118,7 @@ class Cells:
         return places, folded("".join([f"\n{texts[place]}" for place in places]) + "\n")
 
     def matching(self, pattern: re.Pattern[str]) -> Bools:
-        """Cells that, in lower case, are wholly of a pattern that does not end in a digit."""
+        """Which cells match a lower-case pattern in full. Cells that end in a digit never do."""
         (codes, texts), (places, lines) = self.distinct, self._words
         found, line, offset = np.zeros(len(texts), bool), 0, 0
         for match in re.finditer(f"\n(?:{pattern.pattern})(?=\n)", lines):
@@ -182,7 +182,7 @@ class Cells:
         return values[codes], unreadable[codes]
 
     def _settle_thousands(self, texts: list[str], values: Floats) -> None:
-        """Read "1,100" as 1100 where the file's decimal mark is the other and its peers are big."""
+        """Read "1,100" as 1100 if the decimal mark is "." and the column is in the hundreds."""
         matches = (_ONE_GROUP.fullmatch(text) for text in texts)
         doubtful = np.array([match is not None and match[1] != self.decimal for match in matches])
         if doubtful.any():
@@ -192,5 +192,5 @@ class Cells:
 
 
 def label_key(text: str) -> str:
-    """What two spellings of one lens, surgeon or patient have in common."""
+    """A label without case or spaces, by which two spellings of it are matched."""
     return folded(text).replace(" ", "")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,8 +30,9 @@ _SUMMARY_LABEL = re.compile(
     rf"(?: ?(?:±|\+/-|[(/,-]) ?(?:{_STATISTIC}|{_SHORT_STATISTIC})\)?"
     r"| values?| of all| \(.*\))? ?[:=]?",
 )
-_MOST_KEPT_BY_HAND = 100_000  # among more eyes, a row of means is also too light to matter
+_MOST_KEPT_BY_HAND = 100_000  # larger tables are exports, and are not searched for means
 _MOST_NOTES = 2_000
+_sample_sd = partial(np.std, ddof=1)
 _LAST_ROWS = 8  # as many as a block of statistics takes
 
 
@@ -154,10 +156,6 @@ def _unlabelled_summaries(sheet: Sheet) -> Bools:
                 )
             break
     return skipped
-
-
-def _sample_sd(values: Floats) -> float:
-    return float(np.std(values, ddof=1))
 
 
 def _is_statistic(columns: list[Floats], eyes: int, position: int, statistic: Statistic) -> bool:

@@ -16,7 +16,7 @@ from moeaelp.arrays import Ints
 from moeaelp.cohort.files.cells import Cells, cell_text
 from moeaelp.cohort.files.limits import MAX_COLUMNS, check_shape
 from moeaelp.cohort.files.sheet import Sheet, raw_array
-from moeaelp.cohort.headers.header_rows import PREVIEW_ROWS, Header, find_header
+from moeaelp.cohort.headers.header_rows import PREVIEW_ROWS, HeaderRows, find_header
 from moeaelp.cohort.wording import row_list
 from moeaelp.errors import InputError
 
@@ -36,7 +36,7 @@ _DECIMAL = re.compile(r"[-+−]?(?![1-9]\d{0,2}[.,]\d{3}$)\d+([.,])\d+")
 
 
 @dataclass(frozen=True)
-class _Body:
+class _TextBody:
     """The rows under the header."""
 
     content: bytes  # the whole file, which is too large to copy lightly
@@ -68,7 +68,7 @@ def read_text(raw: bytes, encoding: str | None) -> Sheet:
     start = sum(map(len, islice(io.BytesIO(content), line_ends[header.end - 1])))
     content = _without_empty_end(content, separator)
     header_width = max(map(len, preview[header.first : header.end]))
-    body = _Body(content, start, separator, header_width, header.end + 1, preview[header.end :])
+    body = _TextBody(content, start, separator, header_width, header.end + 1, preview[header.end :])
     columns, widths = _read_even_rows(body) or _read_any_rows(body)
     width = len(columns)
     rows = np.arange(len(widths)) + header.end + 1
@@ -112,7 +112,9 @@ def _without_empty_end(content: bytes, separator: str) -> bytes:
     return content[: content.find(b"\n", len(content.rstrip(blanks))) + 1]
 
 
-def _find_table(content: bytes, separators: str) -> tuple[str, Header, list[list[str]], list[int]]:
+def _find_table(
+    content: bytes, separators: str
+) -> tuple[str, HeaderRows, list[list[str]], list[int]]:
     """The separator that gives the best header, the first rows, and the line that ends each."""
     start = content[:_PREVIEW_BYTES]
     found = []
@@ -135,7 +137,7 @@ def _find_table(content: bytes, separators: str) -> tuple[str, Header, list[list
     return max(found, key=lambda table: table[1].score)
 
 
-def _read_even_rows(body: _Body) -> tuple[list[Cells], Ints] | None:
+def _read_even_rows(body: _TextBody) -> tuple[list[Cells], Ints] | None:
     """The columns and each row's width, if every line is one row and all are equally wide."""
     lines = body.count("\n") + (not body.content.endswith(b"\n"))
     separators, rest = divmod(body.count(body.separator), max(lines, 1))
@@ -152,7 +154,7 @@ def _read_even_rows(body: _Body) -> tuple[list[Cells], Ints] | None:
     return (columns, np.full(lines, separators + 1)) if is_even else None
 
 
-def _read_any_rows(body: _Body) -> tuple[list[Cells], Ints]:
+def _read_any_rows(body: _TextBody) -> tuple[list[Cells], Ints]:
     widths = _row_widths(body)
     width = int(widths.max(initial=body.header_width))
     check_shape(len(widths), width)
@@ -164,7 +166,7 @@ def _read_any_rows(body: _Body) -> tuple[list[Cells], Ints]:
         raise InputError("A quotation mark is opened and never closed. Remove it.") from None
 
 
-def _row_widths(body: _Body) -> Ints:
+def _row_widths(body: _TextBody) -> Ints:
     """The number of cells in each row, which pandas does not tell."""
     lines = io.TextIOWrapper(body.stream(), encoding="utf-8", newline="")
     reader = csv.reader(lines, delimiter=body.separator, skipinitialspace=True)
@@ -192,7 +194,7 @@ def _decimal_mark(rows: list[list[str]]) -> str:
     return "," if marks.count(",") > marks.count(".") else "."
 
 
-def _parse(body: _Body, stream: io.BytesIO, header_row: int | None) -> list[Cells]:
+def _parse(body: _TextBody, stream: io.BytesIO, header_row: int | None) -> list[Cells]:
     decimal = _decimal_mark(body.preview)
     worded = [
         place

@@ -16,28 +16,28 @@ from moeaelp.cohort.headers.header_words import (
     without,
     words_of,
 )
-from moeaelp.cohort.headers.vocabulary import PREDICTION, Kind, interpret
+from moeaelp.cohort.headers.vocabulary import PREDICTION, ColumnKind, interpret
 
 PREVIEW_ROWS = 100
 
-# Stands in the cell after a merged one, where a group's name stops applying.
+# A marker put in the cell after a merged header, where that header stops applying.
 GROUP_END = "\x1f"
 
 _DATE = re.compile(r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}")
 _GROUP_NOUN = re.compile(r"\b(?:target|iol|lens|refraction|posterior|back|fellow|contralateral)\b")
-# Words of a group that change what stands under it, whether or not the result is understood.
+# Under a group with one of these words, "AL" is no longer this eye's axial length.
 _OTHER_THING = re.compile(r"\b(?:fellow|contralateral|total|difference|change|sd)\b")
 
 
 @dataclass(frozen=True)
-class Header:
+class HeaderRows:
     names: list[str]
     first: int  # position of its first row among the rows given
     end: int  # position of the first row of eyes
     score: tuple[int, int]  # known columns, then cells with words
 
 
-def find_header(rows: Sequence[Sequence[str]]) -> Header | None:
+def find_header(rows: Sequence[Sequence[str]]) -> HeaderRows | None:
     """The row that names most known columns, or else the widest row of words."""
     width = max(map(len, rows), default=0)
     grid = [[*row, *[""] * (width - len(row))] for row in rows]
@@ -53,7 +53,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> Header | None:
     names = grid[end - 1]
     for upper in reversed(grid[first : end - 1]):
         names = _join_rows(upper, names)
-    return Header([name.strip(GROUP_END) for name in names], first, end, scores[main])
+    return HeaderRows([name.strip(GROUP_END) for name in names], first, end, scores[main])
 
 
 def header_score(row: Sequence[str]) -> tuple[int, int]:
@@ -73,10 +73,10 @@ def _is_value(cell: str) -> bool:
 def known_name(cell: str) -> str:
     side = sure_side(cell)
     meaning = interpret(side[1] if side else cell)
-    if meaning.kind is Kind.OTHER or meaning.tentative:
+    if meaning.kind is ColumnKind.OTHER or meaning.tentative:
         # The short marks of a side, as in "r_al" and "AL_L".
         meaning = interpret(re.sub(r"^(?:re?|le?) | (?:re?|le?)$", "", words_of(cell)))
-    return meaning.name if meaning.kind is not Kind.COUNTER and not meaning.tentative else ""
+    return meaning.name if meaning.kind is not ColumnKind.COUNTER and not meaning.tentative else ""
 
 
 def _is_unit(cell: str) -> bool:
@@ -161,7 +161,7 @@ def _join(group: str, name: str, directly_above: bool) -> str:
         # Sheets list the lens among what is known before surgery; it is still the one implanted.
         group = without(BEFORE, words_of(group)) if BEFORE.search(words_of(group)) else group
     joined = f"{group} {name}".strip()
-    if is_qualifier(name) or interpret(joined).kind in (Kind.KNOWN, Kind.UNCLEAR):
+    if is_qualifier(name) or interpret(joined).kind in (ColumnKind.KNOWN, ColumnKind.UNCLEAR):
         return joined
     alone = known_name(name)
     if not alone and directly_above and known_name(group):
@@ -176,6 +176,6 @@ def _join(group: str, name: str, directly_above: bool) -> str:
     side = None if sure_side(name) else sure_side(group)
     if is_qualifier(group) and not _says_when_or_which(group):
         return joined
-    if interpret(name).kind is Kind.IDENTIFIER:
+    if interpret(name).kind is ColumnKind.IDENTIFIER:
         return name
     return " ".join([*(mark[0] for mark in marks if mark), name, *(side[:1] if side else ())])

@@ -81,9 +81,9 @@ def sure_side(header: str) -> tuple[str, str] | None:
 
 
 def possible_sides(header: str) -> list[tuple[str, str]]:
-    """Readings like those of `sure_side` that hold only beside the other eye's header.
+    """The sides that a header may abbreviate, each with the header's other words.
 
-    "r_al" is a right eye's beside "l_al", but "r_front" is a radius.
+    Each needs its fellow: "r_al" is the right eye's beside "l_al", but "r_front" is a radius.
     """
     words = words_of(header).split()
     readings = [

@@ -5,17 +5,17 @@ import pandas as pd
 
 from moeaelp.cohort.columns import COLUMNS, KNOWN
 from moeaelp.cohort.eyes.two_eyes import EyeColumns
-from moeaelp.cohort.headers.sources import Source
-from moeaelp.cohort.headers.vocabulary import Kind
-from moeaelp.cohort.values.catalogue import Catalogue
+from moeaelp.cohort.headers.sources import SourceColumn
+from moeaelp.cohort.headers.vocabulary import ColumnKind
+from moeaelp.cohort.values.catalogue import ColumnCatalogue
 from moeaelp.cohort.values.deriving import parts_of
 from moeaelp.cohort.wording import column_option
 
 _FIELDS = ["header", "taken_as", "unit", "minimum", "maximum", "missing", "forced", "note"]
 
 
-def describe_headers(catalogue: Catalogue, eyes: EyeColumns) -> pd.DataFrame:
-    """Only known measurements get a range: any other column may hold record numbers."""
+def describe_headers(catalogue: ColumnCatalogue, eyes: EyeColumns) -> pd.DataFrame:
+    """A row for each header. Unknown columns get no range, as they may hold record numbers."""
     lines = []
     for source in catalogue.sources:
         field, name = catalogue.read.get(source), source.known_name
@@ -35,26 +35,26 @@ def describe_headers(catalogue: Catalogue, eyes: EyeColumns) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=_FIELDS)
 
 
-def _taken_as(source: Source) -> str:
+def _taken_as(source: SourceColumn) -> str:
     if source.known_name:
         return source.known_name
-    if source.meaning.kind is not Kind.OTHER:
+    if source.meaning.kind is not ColumnKind.OTHER:
         return str(source.meaning.kind)
     if not source.cells.filled.any():
         return "empty"
     return "other number" if source.is_numeric else "other text"
 
 
-def _notes(source: Source, catalogue: Catalogue) -> list[str]:
+def _notes(source: SourceColumn, catalogue: ColumnCatalogue) -> list[str]:
     meaning, name = source.meaning, source.known_name
-    if meaning.kind is Kind.UNCLEAR:
+    if meaning.kind is ColumnKind.UNCLEAR:
         return [meaning.note, f"to use it, {column_option(meaning.name, source.header)}"]
     if source not in catalogue.read:
-        return [meaning.note, "values never shown" * source.is_private]
-    notes = ["set with --column" * source.forced, catalogue.read[source].note]
+        return [meaning.note, "values never shown" if source.is_private else ""]
+    notes = ["set with --column" if source.forced else "", catalogue.read[source].note]
     for column, field in catalogue.canonical.items():
         if any(name in parts for parts in parts_of(column)):
-            if column != name and f"'{source.header}'" in field.origin:
+            if column != name and source.header in field.headers:
                 notes.append(f"gives {column}")
             if field.ambiguity and (column == name or name not in COLUMNS):
                 notes.append(f"{column} is ambiguous")

@@ -11,7 +11,7 @@ from moeaelp.cohort.columns import COLUMNS, KNOWN, POWER_OF_RADIUS
 from moeaelp.cohort.files.cells import Cells, folded, parse_number
 from moeaelp.cohort.files.sheet import Sheet
 from moeaelp.cohort.headers.header_words import AFTER, key_of, possible_sides, sure_side, words_of
-from moeaelp.cohort.headers.vocabulary import Kind, Meaning, interpret, says_equivalent
+from moeaelp.cohort.headers.vocabulary import ColumnKind, HeaderMeaning, interpret, says_equivalent
 from moeaelp.cohort.values.spellings import read_refraction, read_with_unit, read_word
 from moeaelp.cohort.wording import column_letters, quoted
 from moeaelp.errors import InputError
@@ -23,11 +23,11 @@ _DATE = re.compile(r"\d{1,4}([-./])(?:\d{1,2}|[A-Za-z]{3})\1\d{2,4}\b")
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceColumn:
     """A column of the file, or the right and the left eye's columns as one."""
 
     header: str  # distinct from every other; for a pair, what the two headers share
-    meaning: Meaning
+    meaning: HeaderMeaning
     cells: Cells
     forced: bool = False
     side: str = ""
@@ -36,14 +36,17 @@ class Source:
 
     @property
     def known_name(self) -> str:
-        return self.meaning.name if self.meaning.kind is Kind.KNOWN else ""
+        return self.meaning.name if self.meaning.kind is ColumnKind.KNOWN else ""
 
-    def doubted(self, why: str) -> "Source":
-        return replace(self, meaning=replace(self.meaning, kind=Kind.UNCLEAR, note=why))
+    def taken_for(self, kind: ColumnKind, name: str = "", note: str = "") -> "SourceColumn":
+        return replace(self, meaning=HeaderMeaning(kind, name, self.meaning.unit, note=note))
+
+    def doubted(self, why: str) -> "SourceColumn":
+        return replace(self, meaning=replace(self.meaning, kind=ColumnKind.UNCLEAR, note=why))
 
     @property
     def is_private(self) -> bool:
-        return self.meaning.kind is Kind.IDENTIFIER or self.known_name == "patient"
+        return self.meaning.kind is ColumnKind.IDENTIFIER or self.known_name == "patient"
 
     @property
     def is_numeric(self) -> bool:
@@ -59,7 +62,7 @@ class Source:
         return float(np.median(readable)) if readable else np.nan
 
 
-def find_sources(sheet: Sheet, forced: Mapping[str, str]) -> list[Source]:
+def find_sources(sheet: Sheet, forced: Mapping[str, str]) -> list[SourceColumn]:
     sources = []
     seen: Counter[str] = Counter()
     sides = _sides(sheet.headers)
@@ -71,7 +74,7 @@ def find_sources(sheet: Sheet, forced: Mapping[str, str]) -> list[Source]:
         header = header or f"column {column_letters(place)}"
         seen[header] += 1
         distinct = header if seen[header] == 1 else f"{header} [{seen[header]}]"
-        sources.append(Source(distinct, meaning, cells, side=side, stem=stem))
+        sources.append(SourceColumn(distinct, meaning, cells, side=side, stem=stem))
     for name, header in forced.items():
         sources = _force(sources, name, header)
     sources = [replace(source, meaning=_by_values(source)) for source in sources]
@@ -95,23 +98,23 @@ def _sides(headers: list[str]) -> list[tuple[str, str]]:
     sides = []
     for header, is_sure, options in zip(headers, sure, readings, strict=True):
         paired = [reading for reading in options if is_sure or is_paired(reading[1])]
-        if not paired and has_pairs and interpret(header).kind is Kind.OTHER:
-            paired = [reading for reading in options if interpret(reading[1]).kind is Kind.KNOWN]
+        if not paired and has_pairs and interpret(header).kind is ColumnKind.OTHER:
+            paired = [each for each in options if interpret(each[1]).kind is ColumnKind.KNOWN]
         sides.append(paired[0] if paired else ("", ""))
     return sides
 
 
 def _short_readings(header: str) -> list[tuple[str, str]]:
-    """ "R mean" and "LT mean" are a radius and a thickness, and no right and left "mean"."""
-    is_known = interpret(header).kind is Kind.KNOWN
+    """The sides that a header may abbreviate, unless it is a known name such as "LT mean"."""
+    is_known = interpret(header).kind is ColumnKind.KNOWN
     return [
         (side, stem)
         for side, stem in possible_sides(header)
-        if not is_known or interpret(stem).kind is Kind.KNOWN
+        if not is_known or interpret(stem).kind is ColumnKind.KNOWN
     ]
 
 
-def _force(sources: list[Source], typed_name: str, header: str) -> list[Source]:
+def _force(sources: list[SourceColumn], typed_name: str, header: str) -> list[SourceColumn]:
     name = _SHORT_PART_NAMES.get(typed_name.lower(), typed_name.lower())
     if name not in KNOWN:
         raise InputError(
@@ -147,37 +150,37 @@ def _force(sources: list[Source], typed_name: str, header: str) -> list[Source]:
         turn = [s for s in same_stem if s.side == first.side].index(first)
         matches += [s for s in same_stem if s.side != first.side][turn : turn + 1]
     return [
-        replace(source, meaning=Meaning(Kind.KNOWN, name, source.meaning.unit), forced=True)
+        replace(source.taken_for(ColumnKind.KNOWN, name), forced=True)
         if source in matches
         else source
         for source in sources
     ]
 
 
-def _by_values(source: Source) -> Meaning:
+def _by_values(source: SourceColumn) -> HeaderMeaning:
     """The header's meaning, settled or withdrawn by its unit and by what the column holds."""
     meaning, name = source.meaning, source.known_name
     if not name:
-        return _unknown_by_values(source) if meaning.kind is Kind.OTHER else meaning
+        return _unknown_by_values(source) if meaning.kind is ColumnKind.OTHER else meaning
     if name in POWER_OF_RADIUS or name in _RADIUS_OF_POWER:
         meaning = _radius_or_power(source)
     column = KNOWN[meaning.name]
-    if source.forced or column.is_text or meaning.kind is not Kind.KNOWN:
+    if source.forced or column.is_text or meaning.kind is not ColumnKind.KNOWN:
         return meaning
     fitting_units = ("mm", "µm", "cm") if column.unit == "mm" else (column.unit,)
     if column.unit and meaning.unit not in ("", *fitting_units):
         note = f"is in {meaning.unit}, but {meaning.name} is in {column.unit}"
-        return replace(meaning, kind=Kind.UNCLEAR, note=note)
+        return replace(meaning, kind=ColumnKind.UNCLEAR, note=note)
     if not meaning.tentative:
         return meaning
     if name == "iol_power":
         return _power_or_model(source)
     if column.low <= source.median <= column.high:
         return meaning
-    return _unknown_by_values(replace(source, meaning=Meaning(Kind.OTHER, unit=meaning.unit)))
+    return _unknown_by_values(source.taken_for(ColumnKind.OTHER))
 
 
-def _power_or_model(source: Source) -> Meaning:
+def _power_or_model(source: SourceColumn) -> HeaderMeaning:
     """A bare "IOL" or "Power" is the power where its values are those that lenses are made in."""
     if not source.is_numeric and "power" not in key_of(source.header):
         return replace(source.meaning, name="iol_model")
@@ -186,10 +189,10 @@ def _power_or_model(source: Source) -> Meaning:
         and np.nanmedian(source.cells.numbers(read_with_unit)[0] % 0.25) == 0
     ):
         return source.meaning
-    return replace(source.meaning, kind=Kind.UNCLEAR, note="need not be the implanted lens's power")
+    return source.doubted("need not be the implanted lens's power").meaning
 
 
-def _radius_or_power(source: Source) -> Meaning:
+def _radius_or_power(source: SourceColumn) -> HeaderMeaning:
     """Devices give "K1" in millimetres as readily as in dioptres."""
     meaning, median = source.meaning, source.median
     radius = _RADIUS_OF_POWER.get(meaning.name, meaning.name)
@@ -207,29 +210,31 @@ def _radius_or_power(source: Source) -> Meaning:
     if is_back:
         # A posterior cornea is about 6.4 mm and about -6.2 D, and the sign is often dropped.
         note = f"may be a radius or a power (which is {power})"
-        return replace(meaning, kind=Kind.UNCLEAR, name=radius, note=note)
+        return replace(meaning, kind=ColumnKind.UNCLEAR, name=radius, note=note)
     return replace(meaning, name=radius)
 
 
-def _unknown_by_values(source: Source) -> Meaning:
+def _unknown_by_values(source: SourceColumn) -> HeaderMeaning:
     """Dates, record numbers and row counters under headers that do not say so."""
     texts = source.cells.sample()
     if texts and 2 * sum(bool(_DATE.match(text)) for text in texts) > len(texts):
-        return Meaning(Kind.DATE)
+        return HeaderMeaning(ColumnKind.DATE)
     if texts and all(text.isdecimal() and len(text) >= 5 for text in texts):
         if max(map(len, texts)) == 5:
-            return Meaning(Kind.DATE, note="five digits, as in a spreadsheet's count of days")
-        return Meaning(Kind.IDENTIFIER, "id", note="long whole numbers, as of records")
+            return HeaderMeaning(
+                ColumnKind.DATE, note="five digits, as in a spreadsheet's count of days"
+            )
+        return HeaderMeaning(ColumnKind.IDENTIFIER, "id", note="long whole numbers, as of records")
     if len(texts) >= 5 and all(text.isdecimal() for text in texts):
         numbers = source.cells.numbers()[0]
         steps = np.diff(numbers[~np.isnan(numbers)])
         if (steps > 0).all() and np.median(steps) == 1:
-            return Meaning(Kind.COUNTER)
+            return HeaderMeaning(ColumnKind.COUNTER)
     return source.meaning
 
 
-def _doubt_refraction(place: int, sources: list[Source]) -> Source:
-    """A column called "Refraction" can be shown by its neighbours to be something else."""
+def _doubt_refraction(place: int, sources: list[SourceColumn]) -> SourceColumn:
+    """Doubt a "Refraction" whose neighbours suggest that it is preoperative, or a sphere."""
     source = sources[place]
     if source.known_name != "refraction" or source.forced or source.header == "refraction":
         return source
@@ -253,7 +258,7 @@ def _doubt_refraction(place: int, sources: list[Source]) -> Source:
     return source.doubted(note)
 
 
-def _yield_to_plainer(source: Source, sources: list[Source]) -> Source:
+def _yield_to_plainer(source: SourceColumn, sources: list[SourceColumn]) -> SourceColumn:
     """Set a header aside where --column or a plainer header gives its column."""
     name = source.known_name
     if not name or source.forced:
@@ -261,7 +266,6 @@ def _yield_to_plainer(source: Source, sources: list[Source]) -> Source:
     for other in sources:
         plainer = source.meaning.tentative and not other.meaning.tentative
         if other.known_name == name and (other.forced or (plainer and other.cells.filled.any())):
-            kind = Kind.IDENTIFIER if name == "patient" else Kind.SET_ASIDE
-            note = f"{name} is taken from '{other.header}'"
-            return replace(source, meaning=Meaning(kind, unit=source.meaning.unit, note=note))
+            kind = ColumnKind.IDENTIFIER if name == "patient" else ColumnKind.SET_ASIDE
+            return source.taken_for(kind, note=f"{name} is taken from '{other.header}'")
     return source

@@ -12,7 +12,7 @@ from moeaelp.cohort.columns import KNOWN, OUTCOMES, PER_EYE
 from moeaelp.cohort.headers.header_words import AFTER, BEFORE, UNITS, split_unit, without
 
 
-class Kind(StrEnum):
+class ColumnKind(StrEnum):
     KNOWN = "known"  # a canonical column or a part of one
     UNCLEAR = "unclear"  # may be the known column `name`, which only the user can tell
     IDENTIFIER = "identifier"
@@ -25,8 +25,8 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Meaning:
-    kind: Kind
+class HeaderMeaning:
+    kind: ColumnKind
     name: str = ""  # of a known column; for an identifier, "name", "birth" or "id"
     unit: str = ""  # as the header gives it
     # The header is too short to be sure of. It needs fitting values, and yields to a plainer one.
@@ -141,16 +141,16 @@ _DATE = re.compile(r"date\b|datum\b|\b(?:fecha|dos|timestamp)\b|日$|^(?:\w+ )?y
 
 
 @lru_cache(maxsize=4096)
-def interpret(header: str) -> Meaning:
+def interpret(header: str) -> HeaderMeaning:
     """
     >>> [interpret(text).name for text in ("K1 F (D):", "ACD[Endo.]", "ACD 3 months", "AL_SD")]
     ['k1', 'aqd', 'postop_acd', '']
     """
     if header in KNOWN:
-        return Meaning(Kind.KNOWN, header)
+        return HeaderMeaning(ColumnKind.KNOWN, header)
     words, unit = split_unit(header[:200])
     if re.fullmatch(_PATTERNS["sex"], words.replace(" ", "")):  # "Sex (1=M)" is no month's visit
-        return Meaning(Kind.KNOWN, "sex")
+        return HeaderMeaning(ColumnKind.KNOWN, "sex")
     time = "pre" if BEFORE.search(words) else "post" if AFTER.search(words) else ""
     stem = without(_DEVICES, without(AFTER, without(BEFORE, words)))
     found = _look_up(stem, unit)
@@ -169,7 +169,7 @@ def says_equivalent(header: str) -> bool:
     return re.search(rf"\b(?:mr)?{_SE}\b|equiv|\beq\b|等価", split_unit(header)[0]) is not None
 
 
-def _look_up(stem: str, unit: str) -> Meaning | None:
+def _look_up(stem: str, unit: str) -> HeaderMeaning | None:
     """The known column that the words name, dropping as few of them as possible."""
     attempts = [(stem, unit), (without(_FILLER, stem), unit)]
     for words, _ in attempts.copy():
@@ -180,20 +180,20 @@ def _look_up(stem: str, unit: str) -> Meaning | None:
         key = words.replace(" ", "")
         for pattern, name, tentative in _NAMES:
             if pattern.fullmatch(key):
-                return Meaning(Kind.KNOWN, name, its_unit, tentative)
+                return HeaderMeaning(ColumnKind.KNOWN, name, its_unit, tentative)
         if match := _CORNEA.fullmatch(key):
             return _cornea(match, its_unit)
     return None
 
 
-def _named_twice(stem: str, unit: str) -> Meaning | None:
+def _named_twice(stem: str, unit: str) -> HeaderMeaning | None:
     """A name with its abbreviation: "Axial length (AL)"."""
     first, _, last = stem.rpartition(" ")
     name, abbreviation = _look_up(first, unit), _look_up(last, unit)
     return name if name and abbreviation and name.name == abbreviation.name else None
 
 
-def _cornea(match: re.Match[str], unit: str) -> Meaning:
+def _cornea(match: re.Match[str], unit: str) -> HeaderMeaning:
     key, letter = match[0], match["meridian"] or ""
     meridian = ""
     if letter in ("1", "f", "h") or re.search("flat|horizontal", key):
@@ -207,15 +207,15 @@ def _cornea(match: re.Match[str], unit: str) -> Meaning:
         name = f"k{meridian or 'm'}" + ("_back" if back else "")
     # Tomographers give horizontal and vertical meridians beside the flat and the steep.
     secondary = letter in ("h", "v") or bool(re.search("horizontal|vertical", key))
-    return Meaning(Kind.KNOWN, name, unit, secondary or (len(key) <= 2 and not letter))
+    return HeaderMeaning(ColumnKind.KNOWN, name, unit, secondary or (len(key) <= 2 and not letter))
 
 
-def _at_time(found: Meaning, time: str, words: str, stem: str) -> Meaning:
+def _at_time(found: HeaderMeaning, time: str, words: str, stem: str) -> HeaderMeaning:
     """What a column's name means before surgery, after it, or with no word on which."""
     name = found.name
     if name in OUTCOMES and time == "pre":
-        kind = Kind.PREDICTION if name == "elp" else Kind.OTHER
-        return Meaning(kind, unit=found.unit, note="from before surgery")
+        kind = ColumnKind.PREDICTION if name == "elp" else ColumnKind.OTHER
+        return HeaderMeaning(kind, unit=found.unit, note="from before surgery")
     if name in OUTCOMES and name != "elp" and not time:
         if re.fullmatch(r"refraction(?: d| dpt)?", stem):
             return found
@@ -234,39 +234,43 @@ def _at_time(found: Meaning, time: str, words: str, stem: str) -> Meaning:
         if name in ("r_front", "km") and re.search(r"post\b(?! ?op)", words):
             back = replace(found, name="r_back" if name == "r_front" else "km_back")
             return _unclear(back, "may mean posterior or postoperative")
-        return Meaning(Kind.OUTCOME, unit=found.unit, note="from after surgery")
+        return HeaderMeaning(ColumnKind.OUTCOME, unit=found.unit, note="from after surgery")
     return found
 
 
-def _unclear(found: Meaning, why: str) -> Meaning:
-    return replace(found, kind=Kind.UNCLEAR, tentative=False, note=why)
+def _unclear(found: HeaderMeaning, why: str) -> HeaderMeaning:
+    return replace(found, kind=ColumnKind.UNCLEAR, tentative=False, note=why)
 
 
-def _other_meaning(words: str, time: str) -> Meaning:
+def _other_meaning(words: str, time: str) -> HeaderMeaning:
     key = words.replace(" ", "")
     if not key:
-        return Meaning(Kind.SET_ASIDE, note="has no header")
+        return HeaderMeaning(ColumnKind.SET_ASIDE, note="has no header")
     if _NAME.fullmatch(key):
-        return Meaning(Kind.IDENTIFIER, "name")
+        return HeaderMeaning(ColumnKind.IDENTIFIER, "name")
     if _BIRTH.search(words):
-        return Meaning(Kind.IDENTIFIER, "birth")
+        return HeaderMeaning(ColumnKind.IDENTIFIER, "birth")
     if key == "id":
-        return Meaning(Kind.IDENTIFIER, "id", note="may number rows or patients")
+        return HeaderMeaning(ColumnKind.IDENTIFIER, "id", note="may number rows or patients")
     if _COUNTER.fullmatch(key) or re.fullmatch(r"unnamed \d+", words):
-        return Meaning(Kind.COUNTER)
+        return HeaderMeaning(ColumnKind.COUNTER)
     if not _NOT_PERSONAL.match(words):
         if _PERSONAL.search(words):
-            return Meaning(Kind.IDENTIFIER)
+            return HeaderMeaning(ColumnKind.IDENTIFIER)
         if _NUMBERING.search(words):
-            return Meaning(Kind.IDENTIFIER, "id")
+            return HeaderMeaning(ColumnKind.IDENTIFIER, "id")
     if _DATE.search(words):
-        return Meaning(Kind.DATE)
+        return HeaderMeaning(ColumnKind.DATE)
     if key in ("achieved", "actual", "outcome", "result"):
-        return Meaning(Kind.UNCLEAR, "refraction", note="does not say what was measured")
+        return HeaderMeaning(
+            ColumnKind.UNCLEAR, "refraction", note="does not say what was measured"
+        )
     if key == "p":
-        return Meaning(Kind.UNCLEAR, "iol_power", note="need not be the implanted lens's power")
+        return HeaderMeaning(
+            ColumnKind.UNCLEAR, "iol_power", note="need not be the implanted lens's power"
+        )
     if PREDICTION.search(words) and time != "pre":
-        return Meaning(Kind.PREDICTION)
+        return HeaderMeaning(ColumnKind.PREDICTION)
     if time == "post" or key in ("trueelp", "simulated"):
-        return Meaning(Kind.OUTCOME)
-    return Meaning(Kind.OTHER)
+        return HeaderMeaning(ColumnKind.OUTCOME)
+    return HeaderMeaning(ColumnKind.OTHER)

@@ -8,23 +8,23 @@ from moeaelp.cohort.columns import COLUMNS, KNOWN, OUTCOMES
 from moeaelp.cohort.eyes.two_eyes import EyeColumns
 from moeaelp.cohort.files.cells import cell_text
 from moeaelp.cohort.headers.header_words import key_of
-from moeaelp.cohort.headers.sources import Source
-from moeaelp.cohort.headers.vocabulary import Kind, interpret
+from moeaelp.cohort.headers.sources import SourceColumn
+from moeaelp.cohort.headers.vocabulary import ColumnKind, interpret
 from moeaelp.cohort.values.deriving import derive, merge_twins, parts_of
-from moeaelp.cohort.values.fields import Field, label_field, number_field
+from moeaelp.cohort.values.fields import CheckedField, label_field, number_field
 from moeaelp.cohort.wording import column_option, listed, quoted
 from moeaelp.errors import InputError
 from moeaelp.settings.checking import suggestion
 from moeaelp.settings.cohort_reading import ReadSettings
 
 
-class Catalogue:
+class ColumnCatalogue:
     """Canonical columns go by their canonical names, and all others by their headers."""
 
     def __init__(self, eyes: EyeColumns, settings: ReadSettings) -> None:
         self.sources = eyes.sources
-        self.read: dict[Source, Field] = {}
-        twins: dict[str, list[tuple[Source, Field]]] = {}
+        self.read: dict[SourceColumn, CheckedField] = {}
+        twins: dict[str, list[tuple[SourceColumn, CheckedField]]] = {}
         for source in self.sources:
             name = source.known_name
             if name and name != "patient":
@@ -38,18 +38,18 @@ class Catalogue:
             self._given, self._givers, eyes.rows, settings
         )
         if eyes.sides is not None:
-            self.canonical["eye"] = Field(eyes.sides, "the headers")
+            self.canonical["eye"] = CheckedField(eyes.sides, ())
 
         self.notices += [
             f"'{source.header}' is not used: it {source.meaning.note}. "
             f"To use it, give {column_option(source.meaning.name, source.header)}."
             for source in self.sources
-            if source.meaning.kind is Kind.UNCLEAR
+            if source.meaning.kind is ColumnKind.UNCLEAR
             and source.meaning.name in COLUMNS.keys() - self.canonical.keys()
         ]
 
-        self.names: dict[Source, str] = {}
-        self.others: dict[str, Source] = {}
+        self.names: dict[SourceColumn, str] = {}
+        self.others: dict[str, SourceColumn] = {}
         for source in self.sources:
             name = source.known_name
             if name not in COLUMNS:
@@ -84,7 +84,7 @@ class Catalogue:
             return name
         meaning = interpret(typed)
         # Not outcomes: "SE 3 months" must not find the column "SE 1 month".
-        is_synonym = meaning.kind is Kind.KNOWN and meaning.name in COLUMNS.keys() - OUTCOMES
+        is_synonym = meaning.kind is ColumnKind.KNOWN and meaning.name in COLUMNS.keys() - OUTCOMES
         return meaning.name if is_synonym else None
 
     def resolve(self, typed: str) -> str:
@@ -112,7 +112,7 @@ class Catalogue:
     def is_numeric(self, name: str) -> bool:
         return not COLUMNS[name].is_text if name in COLUMNS else self.others[name].is_numeric
 
-    def numbers(self, name: str) -> Field:
+    def numbers(self, name: str) -> CheckedField:
         if name in self.canonical and self.is_numeric(name):
             return self.canonical[name]
         if name in self.others:
@@ -122,7 +122,7 @@ class Catalogue:
                 return field
         raise InputError(f"The column '{name}' holds text, where numbers are needed.")
 
-    def labels(self, name: str) -> Field:
+    def labels(self, name: str) -> CheckedField:
         if name in self.others:
             return label_field(self.others[name])
         field = self.canonical[name]
@@ -130,7 +130,7 @@ class Catalogue:
             return field
         distinct, codes = np.unique(field.values, return_inverse=True)
         texts = np.array([cell_text(value) for value in distinct])
-        return Field(texts[codes], field.origin, field.faults)
+        return CheckedField(texts[codes], field.headers, field.faults)
 
     def default_predictors(self, target: str) -> list[str]:
         target = self.resolve(target)
@@ -140,7 +140,7 @@ class Catalogue:
         names = [
             name
             for source, name in self.names.items()
-            if source.meaning.kind in (Kind.KNOWN, Kind.OTHER, Kind.UNCLEAR)
+            if source.meaning.kind in (ColumnKind.KNOWN, ColumnKind.OTHER, ColumnKind.UNCLEAR)
             and not (is_ocular and source.meaning.name in OUTCOMES)
             and name in self.numeric_names
             and name not in barred
@@ -161,7 +161,7 @@ class Catalogue:
         return (self.canonical.keys() & OUTCOMES) | {
             name
             for source, name in self.names.items()
-            if source.known_name in OUTCOMES or source.meaning.kind is Kind.OUTCOME
+            if source.known_name in OUTCOMES or source.meaning.kind is ColumnKind.OUTCOME
         }
 
     def parts(self, name: str) -> set[str]:
@@ -170,7 +170,7 @@ class Catalogue:
         return {own for source, own in self.names.items() if source.known_name in parts}
 
     def _absence(self, name: str) -> str:
-        """That a canonical column is missing, what in the file comes near it, and the fix."""
+        """The message for a missing column, with the headers that could supply it."""
         routes = parts_of(name)
         parts = {part for route in routes for part in route}
         hints = []
@@ -188,9 +188,9 @@ class Catalogue:
                         "A sphere with no cylinder is not a spherical equivalent; to use it all "
                         f"the same, give {column_option(name, header)}."
                     )
-        unclear: dict[str, list[Source]] = {}
+        unclear: dict[str, list[SourceColumn]] = {}
         for source in self.sources:
-            if source.meaning.kind is Kind.UNCLEAR and source.meaning.name in parts:
+            if source.meaning.kind is ColumnKind.UNCLEAR and source.meaning.name in parts:
                 unclear.setdefault(source.meaning.note, []).append(source)
             elif source.known_name in parts and self.read[source].is_empty:
                 hints.append(f"'{source.header}' is empty.")

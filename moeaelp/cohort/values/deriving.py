@@ -8,8 +8,8 @@ import numpy as np
 from moeaelp.arrays import Floats, Ints
 from moeaelp.cohort.columns import COLUMNS, KNOWN
 from moeaelp.cohort.files.cells import Cells, label_key
-from moeaelp.cohort.headers.sources import Source
-from moeaelp.cohort.values.fields import Field, combined, filled_from, within_limits
+from moeaelp.cohort.headers.sources import SourceColumn
+from moeaelp.cohort.values.fields import CheckedField, combined, filled_from, within_limits
 from moeaelp.cohort.wording import column_option, counted
 from moeaelp.optics.corrections import lane_correction
 from moeaelp.settings.cohort_reading import ReadSettings
@@ -19,47 +19,49 @@ _POSTERIOR_STEP = -40.0
 
 
 @dataclass(frozen=True)
-class Route:
-    """One way to a column."""
+class Derivation:
+    """One way to compute a column: a rule, and the columns that it takes."""
 
     parts: tuple[str, ...]
     rule: Callable[..., Floats] = np.asarray
-    # Routes of one family restate one measurement, and must agree. Others are only reserves.
+    # Those of one family restate one measurement, and must agree. Others only fill its gaps.
     family: str = ""
 
 
-def _routes(keratometric_index: float) -> dict[str, list[Route]]:
+def _routes(keratometric_index: float) -> dict[str, list[Derivation]]:
     """For each column that can be derived, its routes in order of preference."""
 
-    def cornea(radius: str, suffix: str, step: float) -> list[Route]:
+    def cornea(radius: str, suffix: str, step: float) -> list[Derivation]:
         return [
-            Route((f"r1{suffix}", f"r2{suffix}"), lambda a, b: (a + b) / 2, "radii"),
-            Route((radius,), family="radii"),
-            Route((f"k1{suffix}", f"k2{suffix}"), lambda a, b: (step / a + step / b) / 2, "K"),
-            Route((f"km{suffix}",), lambda k: step / k, "K"),
+            Derivation((f"r1{suffix}", f"r2{suffix}"), lambda a, b: (a + b) / 2, "radii"),
+            Derivation((radius,), family="radii"),
+            Derivation((f"k1{suffix}", f"k2{suffix}"), lambda a, b: (step / a + step / b) / 2, "K"),
+            Derivation((f"km{suffix}",), lambda k: step / k, "K"),
         ]
 
     return {
         "r_front": cornea("r_front", "", 1000 * (keratometric_index - 1)),
         "r_back": cornea("r_back", "_back", _POSTERIOR_STEP),
-        "acd": [Route(("acd",)), Route(("aqd", "cct"), np.add)],
-        "aqd": [Route(("aqd",)), Route(("acd", "cct"), np.subtract)],
-        "cct": [Route(("cct",)), Route(("acd", "aqd"), np.subtract)],
-        "ata_width": [Route(("ata_width",), family="ata"), Route(("ata",), family="ata")],
-        "postop_acd": [Route(("postop_acd",)), Route(("postop_aqd", "cct"), np.add)],
+        "acd": [Derivation(("acd",)), Derivation(("aqd", "cct"), np.add)],
+        "aqd": [Derivation(("aqd",)), Derivation(("acd", "cct"), np.subtract)],
+        "cct": [Derivation(("cct",)), Derivation(("acd", "aqd"), np.subtract)],
+        "ata_width": [Derivation(("ata_width",), family="ata"), Derivation(("ata",), family="ata")],
+        "postop_acd": [Derivation(("postop_acd",)), Derivation(("postop_aqd", "cct"), np.add)],
         "refraction": [
-            Route(("refraction",), family="se"),
-            Route(("postop_sphere", "postop_cylinder"), lambda s, c: s + c / 2, "se"),
+            Derivation(("refraction",), family="se"),
+            Derivation(("postop_sphere", "postop_cylinder"), lambda s, c: s + c / 2, "se"),
         ],
     }
 
 
 def parts_of(name: str) -> list[tuple[str, ...]]:
     """The sets of columns that give `name`."""
-    return [route.parts for route in _routes(np.nan).get(name, [Route((name,))])]
+    return [route.parts for route in _routes(np.nan).get(name, [Derivation((name,))])]
 
 
-def merge_twins(name: str, twins: list[tuple[Source, Field]], rows: Ints) -> Field:
+def merge_twins(
+    name: str, twins: list[tuple[SourceColumn, CheckedField]], rows: Ints
+) -> CheckedField:
     """One field from all the headers that mean one column."""
     (source, field), *others = twins
     for other_source, other in others:
@@ -77,7 +79,9 @@ def merge_twins(name: str, twins: list[tuple[Source, Field]], rows: Ints) -> Fie
     return field
 
 
-def _in_conflict(name: str, field: Field, other: Field, rows: Ints, options: list[str]) -> Field:
+def _in_conflict(
+    name: str, field: CheckedField, other: CheckedField, rows: Ints, options: list[str]
+) -> CheckedField:
     return replace(
         field,
         ambiguity=f"{name} is given both by {field.origin} and by {other.origin}, and they differ "
@@ -87,9 +91,12 @@ def _in_conflict(name: str, field: Field, other: Field, rows: Ints, options: lis
 
 
 def derive(
-    given: dict[str, Field], sources: dict[str, Source], rows: Ints, settings: ReadSettings
-) -> tuple[dict[str, Field], list[str], float | None]:
-    """From the known columns: the canonical ones, notices, and the index if K gave the radii."""
+    given: dict[str, CheckedField],
+    sources: dict[str, SourceColumn],
+    rows: Ints,
+    settings: ReadSettings,
+) -> tuple[dict[str, CheckedField], list[str], float | None]:
+    """The canonical columns, notices about them, and the index with which K gave the radii."""
     fields = {name: field for name, field in given.items() if name in COLUMNS}
     notices, index = [], None
     for name, routes in _routes(settings.keratometric_index).items():
@@ -132,7 +139,7 @@ def derive(
     return {name: field for name, field in fields.items() if not field.is_empty}, notices, index
 
 
-def _follow(name: str, route: Route, given: dict[str, Field]) -> Field:
+def _follow(name: str, route: Derivation, given: dict[str, CheckedField]) -> CheckedField:
     if route.parts == (name,):
         return given[name]
     field = combined(route.rule, *(given[part] for part in route.parts))
@@ -154,7 +161,7 @@ def _median(values: Floats) -> float:
     return float(np.median(spread)) if len(spread) else np.nan
 
 
-def _disagreement(name: str, field: Field, reserve: Field, usual: float) -> str:
+def _disagreement(name: str, field: CheckedField, reserve: CheckedField, usual: float) -> str:
     cause = (
         "The device may use another keratometric index."
         if name == "r_front"
@@ -166,7 +173,7 @@ def _disagreement(name: str, field: Field, reserve: Field, usual: float) -> str:
     )
 
 
-def _oddities(given: dict[str, Field], sources: dict[str, Source]) -> Iterator[str]:
+def _oddities(given: dict[str, CheckedField], sources: dict[str, SourceColumn]) -> Iterator[str]:
     """Columns whose values, taken together, are unlike what their header says."""
 
     def is_worth_judging(name: str) -> bool:

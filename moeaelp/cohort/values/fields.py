@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from moeaelp.arrays import Bools, Floats
 from moeaelp.cohort.columns import KNOWN
 from moeaelp.cohort.files.cells import Cells, Spelling, folded, is_blank, label_key
-from moeaelp.cohort.headers.sources import Source
-from moeaelp.cohort.headers.vocabulary import Kind
+from moeaelp.cohort.headers.sources import SourceColumn
+from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.values import spellings
 
 _SPELLINGS: dict[str, Spelling] = {
@@ -22,12 +22,12 @@ _SPELLINGS: dict[str, Spelling] = {
     "postop_sphere": spellings.read_sphere,
     "postop_cylinder": spellings.read_cylinder,
 }
-_LONGEST_LABEL = 100  # in an array of text, every eye takes the room of the longest
+_LONGEST_LABEL = 100  # NumPy pads every label to the length of the longest
 _CODES_FOR_MISSING = [99, 99.9, 99.99, 888, 999, 999.9, 999.99, 8888, 9999, 99999]
 
 
 @dataclass(frozen=True)
-class Fault:
+class CellFault:
     """The cells of one column that are wrong in one way."""
 
     where: Bools
@@ -37,12 +37,16 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Field:
+class CheckedField:
     values: NDArray[Any]  # numbers with NaN, or text with "", where missing or invalid
-    origin: str  # the headers it comes from, for messages
-    faults: tuple[Fault, ...] = ()
+    headers: tuple[str, ...]  # of the file's columns that it comes from
+    faults: tuple[CellFault, ...] = ()
     ambiguity: str = ""  # why it cannot be used until the user has settled something
     note: str = ""
+
+    @property
+    def origin(self) -> str:
+        return " and ".join(f"'{header}'" for header in self.headers) or "the headers"
 
     @cached_property
     def invalid(self) -> Bools:
@@ -60,26 +64,26 @@ class Field:
     def is_empty(self) -> bool:
         return not self.ambiguity and bool(self.missing.all())
 
-    def rejecting(self, where: Bools, header: str, cells: Cells, reason: str) -> "Field":
+    def rejecting(self, where: Bools, header: str, cells: Cells, reason: str) -> "CheckedField":
         if not where.any():
             return self
         values = self.values.copy()
         values[where] = np.nan if values.dtype.kind == "f" else ""
-        faults = (*self.faults, Fault(where, header, cells, reason))
+        faults = (*self.faults, CellFault(where, header, cells, reason))
         return replace(self, values=values, faults=faults)
 
 
-def combined(rule: Callable[..., Floats], *fields: Field) -> Field:
+def combined(rule: Callable[..., Floats], *fields: CheckedField) -> CheckedField:
     """A field computed from others, which inherits their faults."""
-    return Field(
+    return CheckedField(
         rule(*(field.values for field in fields)),
-        " and ".join(field.origin for field in fields),
+        tuple(header for field in fields for header in field.headers),
         tuple(fault for field in fields for fault in field.faults),
         next((field.ambiguity for field in fields if field.ambiguity), ""),
     )
 
 
-def filled_from(field: Field, reserve: Field) -> Field:
+def filled_from(field: CheckedField, reserve: CheckedField) -> CheckedField:
     """The field, with its missing values taken from another."""
     gaps = field.missing & ~reserve.missing
     if not gaps.any():
@@ -89,18 +93,18 @@ def filled_from(field: Field, reserve: Field) -> Field:
     return replace(field, values=values, faults=field.faults + faults)
 
 
-def within_limits(field: Field, name: str, header: str, cells: Cells) -> Field:
+def within_limits(field: CheckedField, name: str, header: str, cells: Cells) -> CheckedField:
     column = KNOWN[name]
     outside = (field.values < column.low) | (field.values > column.high)
     reason = f"is outside {column.low:g} to {column.high:g} {column.unit}".strip()
     return field.rejecting(outside, header, cells, reason)
 
 
-def number_field(source: Source) -> Field:
+def number_field(source: SourceColumn) -> CheckedField:
     name, cells = source.known_name, source.cells
     if name:
         spelling = _SPELLINGS.get(name, spellings.read_with_unit)
-    elif source.meaning.kind is Kind.OTHER and not source.meaning.note:
+    elif source.meaning.kind is ColumnKind.OTHER and not source.meaning.note:
         spelling = spellings.read_word
     else:
         spelling = spellings.read_refraction
@@ -112,24 +116,26 @@ def number_field(source: Source) -> Field:
         values, note = _in_millimetres(values, source)
     elif name.startswith("k") and name.endswith("_back"):
         values = -np.abs(values)
-    field = Field(values, f"'{source.header}'", note=note)
+    field = CheckedField(values, (source.header,), note=note)
     reason = "is not M, F, 0 or 1" if name == "sex" else "is not a number"
     field = field.rejecting(unreadable, source.header, cells, reason)
     if name == "sex":
-        return field.rejecting(np.abs(np.abs(values - 0.5) - 0.5) > 0, source.header, cells, reason)
+        return field.rejecting(
+            ~np.isin(np.nan_to_num(values), (0, 1)), source.header, cells, reason
+        )
     if name:
         return within_limits(field, name, source.header, cells)
     reason = "looks like a code for a missing value"
     return field.rejecting(_is_code_for_missing(values), source.header, cells, reason)
 
 
-def label_field(source: Source) -> Field:
+def label_field(source: SourceColumn) -> CheckedField:
     """Text, where spellings that differ only in case or spacing take the first one's form."""
     codes, texts = source.cells.distinct
     if source.known_name == "eye":
-        sides = Field(
+        sides = CheckedField(
             np.array([spellings.read_side(folded(text)) for text in texts], object)[codes],
-            f"'{source.header}'",
+            (source.header,),
         )
         unreadable = sides.missing & ~source.cells.blank
         return sides.rejecting(unreadable, source.header, source.cells, "is not OD or OS")
@@ -138,12 +144,12 @@ def label_field(source: Source) -> Field:
         "" if is_blank(text) else first.setdefault(label_key(text), text[:_LONGEST_LABEL])
         for text in texts
     ]
-    field = Field(np.array(labels, object)[codes], f"'{source.header}'")
+    field = CheckedField(np.array(labels, object)[codes], (source.header,))
     errors = source.cells.where(lambda text: text.startswith("#") and text.endswith(("!", "?")))
     return field.rejecting(errors, source.header, source.cells, "is a spreadsheet error")
 
 
-def _coded_sex(values: Floats, source: Source) -> tuple[Floats, str]:
+def _coded_sex(values: Floats, source: SourceColumn) -> tuple[Floats, str]:
     if not source.is_numeric:
         return values, "male 1, female 0"
     if (values == 2).any() and not (values == 0).any():
@@ -151,15 +157,15 @@ def _coded_sex(values: Floats, source: Source) -> tuple[Floats, str]:
     return values, "0 and 1 as in the file"
 
 
-def _in_millimetres(values: Floats, source: Source) -> tuple[Floats, str]:
+def _in_millimetres(values: Floats, source: SourceColumn) -> tuple[Floats, str]:
     column, unit = KNOWN[source.known_name], source.meaning.unit
     if source.known_name == "cct":
         # The two ranges are a factor of 1,000 apart, so each value tells its own unit.
         micrometres = values > 100 * column.high
         if not micrometres.any():
-            return values, "the values are in mm, whatever the header says" * (unit == "µm")
-        mixed = (values <= column.high).any()
-        note = "converted from µm" + " where it was not in mm" * bool(mixed)
+            return values, "the values are in mm, whatever the header says" if unit == "µm" else ""
+        is_mixed = (values <= column.high).any()
+        note = "converted from µm where it was not in mm" if is_mixed else "converted from µm"
         return np.where(micrometres, values / 1000, values), note
     if unit not in ("µm", "cm"):
         return values, ""
@@ -169,7 +175,7 @@ def _in_millimetres(values: Floats, source: Source) -> tuple[Floats, str]:
 
 
 def _is_code_for_missing(values: Floats) -> Bools:
-    """999 and its kind, in a column with no limits whose other values are nowhere near."""
+    """Which values are codes such as 999, far from the rest of a column that has no limits."""
     size = np.abs(values)
     suspect = np.isin(size, _CODES_FOR_MISSING)
     others = values[~suspect & ~np.isnan(values)]

@@ -70,6 +70,6 @@ def read_word(text: str) -> float | None:
 
 
 def read_side(text: str) -> str:
-    """ "OD", "OS", or "" for anything else."""
+    """The side as "OD" or "OS", and "" for anything else."""
     sides = {_SIDES.get(re.sub(r"\W", "", part), "") for part in re.split(r"[(/]", text)}
     return sides.pop() if len(sides) == 1 else ""
