@@ -19,10 +19,10 @@ from pymoo.optimize import minimize
 from search_cohorts import arguments, simulated
 from threadpoolctl import threadpool_limits
 
-from moeaelp.search.arc import exact_arc
+from moeaelp.search.arc import exact_arc, local_arc
 from moeaelp.search.indicators import epsilon_gap
 from moeaelp.search.kernels.evaluation import centred_terms
-from moeaelp.search.least_squares import least_squares, local_arc
+from moeaelp.search.least_squares import least_squares
 from moeaelp.search.nsga2 import CompiledNSGA2
 from moeaelp.search.presets import paper_problem
 from moeaelp.search.problem import BoxProblem

@@ -1,9 +1,13 @@
-"""Compiling with numba, and keeping the result for the next run."""
+"""Compiling with numba's public interface, and keeping the result for the next run."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
+
+# Marks a function that a cached one calls. Keep both in one file: numba watches no other.
+callee = register_jitable(error_model="numpy")
 
 
 def cached(function: Callable[..., Any], **options: Any) -> Any:

@@ -5,7 +5,6 @@ import numpy as np
 from moeaelp.arrays import Floats
 from moeaelp.methods.design import Design
 from moeaelp.methods.fitted import LinearMethod
-from moeaelp.search.least_squares import least_absolute
 
 RIDGE_PENALTIES = np.logspace(-3, 5, 49)  # on predictors of unit SD
 
@@ -17,6 +16,8 @@ class LeastSquares(LinearMethod):
 
 class LeastAbsolute(LinearMethod):
     def solve(self, design: Design, rng: np.random.Generator) -> Floats:
+        from moeaelp.search.arc import least_absolute  # loads numba, which ols and ridge avoid
+
         return least_absolute(
             design.matrix, design.observed, ratio=design.ratio, start=design.least_squares
         )

@@ -13,8 +13,6 @@ from moeaelp.targets import Target
 
 
 class FittedMethod(Method):
-    uses_kernels = True
-
     def fit(self, eyes: Eyes, target: Target, rng: np.random.Generator) -> Fit:
         training = target.for_training()
         designs = eyes.designs if isinstance(eyes, SharedEyes) else {}

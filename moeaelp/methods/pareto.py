@@ -13,6 +13,8 @@ from moeaelp.targets import Target
 
 
 class Pareto(FittedMethod):
+    uses_kernels = True
+
     def learn(self, eyes: Eyes, target: Target, design: Design, rng: np.random.Generator) -> Fit:
         settings = self.settings
         front = find_front(

@@ -11,10 +11,11 @@ import numpy as np
 
 from moeaelp.arrays import Floats, Ints
 from moeaelp.errors import RunError
+from moeaelp.search.homotopy import LAST_PENALTY, SPACING, walk
 from moeaelp.search.indicators import non_dominated
-from moeaelp.search.kernels.homotopy import LAST_PENALTY, SPACING, walk
+from moeaelp.search.least_squares import descend, interpolate_rows, least_squares
 from moeaelp.search.objectives import objectives
-from moeaelp.search.whitening import Whitened, whiten
+from moeaelp.search.whitening import Whitened, linearise, whiten
 
 # Breaks ties between residuals. The duality gap is that of the problem without it.
 _JITTER = 1e-10
@@ -67,6 +68,46 @@ def exact_arc(design: Floats, observed: Floats) -> Arc:
     f1, f2 = values.T / whitened.rmse
     primal = (f1 * f1 + f2 * f2) / 2 + penalty * f1
     return Arc.through(coefficients, values, float(np.max(np.abs(1 - bound / primal))))
+
+
+def least_absolute(
+    design: Floats, observed: Floats, *, ratio: Floats | None = None, start: Floats | None = None
+) -> Floats:
+    """Coefficients with the least mean absolute error; of several, those with the least f2.
+
+    For a ratio this is a local minimum, by repeated linearisation from least squares.
+    """
+    if ratio is None:
+        return follow_path(whiten(design, observed))[0][-1]
+    centre = least_squares(design, observed, ratio=ratio, start=start)
+    return descend(design, observed, ratio, centre, least_absolute, power=1, tolerance=1e-9)
+
+
+def local_arc(design: Floats, observed: Floats, ratio: Floats, centre: Floats) -> Arc:
+    """An approximate arc for a ratio, whose least-squares coefficients are `centre`.
+
+    The problem is linearised at each end of the arc, and the two exact arcs are blended so that
+    each counts most near its own end. The duality gap is the larger of theirs.
+    """
+    first = least_absolute(design, observed, ratio=ratio, start=centre)
+    left, right = (exact_arc(*linearise(design, observed, ratio, at)) for at in (first, centre))
+    longer = max(left, right, key=lambda arc: len(arc.f1))
+    share = _progress(longer)
+    weight = share[:, None]
+    blend = (1 - weight) * _at_progress(left, share) + weight * _at_progress(right, share)
+    coefficients = np.vstack([first, blend[1:-1], centre])
+    values = objectives(design, observed, coefficients, ratio=ratio)
+    return Arc.through(coefficients, values, max(left.duality_gap, right.duality_gap))
+
+
+def _progress(arc: Arc) -> Floats:
+    """From 0 at the arc's first point to 1 at its last, in step with both objectives."""
+    travelled = arc.f1 - arc.f1[0] + arc.f2[0] - arc.f2
+    return travelled / (travelled[-1] or 1.0)
+
+
+def _at_progress(arc: Arc, share: Floats) -> Floats:
+    return interpolate_rows(share, _progress(arc), arc.coefficients)
 
 
 def follow_path(whitened: Whitened) -> tuple[Floats, Floats, Floats]:

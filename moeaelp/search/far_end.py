@@ -31,7 +31,7 @@ _SIGNED_REACH = 2.0
 
 @dataclass(frozen=True)
 class _Patterns:
-    """a and g of some patterns of signs, none of which another beats in both a and ‖g‖."""
+    """Patterns of signs, each as its a and g. Only those with a large a or ‖g‖ are kept."""
 
     a: Floats
     g: Floats

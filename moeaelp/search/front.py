@@ -6,10 +6,10 @@ import numpy as np
 from pymoo.optimize import minimize
 
 from moeaelp.arrays import Bools, Floats, Ints
-from moeaelp.search.arc import Arc, exact_arc
+from moeaelp.search.arc import Arc, exact_arc, local_arc
 from moeaelp.search.far_end import far_end, signed_line
 from moeaelp.search.indicators import epsilon_gap, hypervolume, non_dominated
-from moeaelp.search.least_squares import least_squares, local_arc
+from moeaelp.search.least_squares import least_squares
 from moeaelp.search.nsga2 import CompiledNSGA2
 from moeaelp.search.objectives import check_error_kind
 from moeaelp.search.presets import Budget, fast_problem, paper_problem

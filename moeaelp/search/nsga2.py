@@ -56,11 +56,11 @@ class CompiledNSGA2(Algorithm):
 
     # pymoo's one object for each individual costs more than a hundred generations, so these two
     # are built only when someone reads them.
-    pop = cached_property(lambda self: self._census.pop)
-    opt = cached_property(lambda self: self._census.opt)
+    pop = cached_property(lambda self: self._current.pop)
+    opt = cached_property(lambda self: self._current.opt)
 
     def next(self) -> None:
-        """As pymoo's own, which would read `opt` at every step."""
+        """Take one step. pymoo's own `next` would build `opt` every time, which is slow."""
         if self.is_initialized:
             self._advance()
         else:
@@ -72,7 +72,7 @@ class CompiledNSGA2(Algorithm):
             self.finalize()
 
     def result(self) -> Result:
-        result = self._census
+        result = self._current
         result.start_time, result.end_time = self.start_time, time.time()
         result.exec_time = result.end_time - result.start_time
         result.history, result.data = self.history, self.data
@@ -100,7 +100,7 @@ class CompiledNSGA2(Algorithm):
         self.evaluator.n_eval += generations * self.pop_size
 
     def _next_stop(self) -> int:
-        """The next generation that anyone needs to see."""
+        """The next generation at which a checkpoint, a callback or the termination must run."""
         termination, last = self.termination, math.inf
         if type(termination) is MaximumGenerationTermination:
             last = termination.n_max_gen or math.inf
@@ -118,17 +118,17 @@ class CompiledNSGA2(Algorithm):
         return min((stop for stop in stops if stop >= self.n_gen), default=self.n_gen)
 
     def _set_optimum(self) -> None:
-        for stale in ("pop", "opt", "_census"):
+        for stale in ("pop", "opt", "_current"):
             self.__dict__.pop(stale, None)
         if self.n_gen in self.checkpoints:
             self.snapshots[self.n_gen] = self._engine.values
 
     @cached_property
-    def _census(self) -> "_Census":
-        return _Census(self.problem, self._engine.variables, self._engine.crowding)
+    def _current(self) -> "_PopulationResult":
+        return _PopulationResult(self.problem, self._engine.variables, self._engine.crowding)
 
 
-class _Census(Result):
+class _PopulationResult(Result):
     """A population with its objectives in float64. X and F are its non-dominated part."""
 
     def __init__(self, problem: BoxProblem, variables: Floats, crowding: Floats) -> None:

@@ -1,18 +1,15 @@
 """Compile the kernels once, in the parent process, so that workers load them from disk."""
 
-from pathlib import Path
-
 import numpy as np
 
 from moeaelp.search.front import find_front
-from moeaelp.search.kernels import annealing, evaluation, generation, homotopy, survival, variation
-from moeaelp.search.kernels.compiled import FINGERPRINT
+from moeaelp.search.kernels import annealing, evaluation, generation, survival, variation
+from moeaelp.search.kernels.lanes import is_ready
 
 KERNELS = (
     annealing.anneal,
     evaluation.evaluate,
     generation.evolve,
-    homotopy.walk,
     survival.survive,
     variation.cross,
     variation.mutate,
@@ -21,12 +18,7 @@ KERNELS = (
 
 
 def is_compiled() -> bool:
-    """Whether every kernel is ready in this process or in numba's disk cache. Loads nothing."""
-    for kernel in KERNELS:
-        folder, pattern = kernel.stats.cache_path, f"*.{kernel.__name__}_{FINGERPRINT}-*.nbc"
-        if not (kernel.signatures or (folder and any(Path(folder).glob(pattern)))):
-            return False
-    return True
+    return all(map(is_ready, KERNELS))
 
 
 def compile_kernels() -> None:

@@ -1,4 +1,4 @@
-"""Least squares by QR, and the coordinates in which its error surface is a round bowl."""
+"""Least squares by QR, and coordinates in which the squared error grows equally every way."""
 
 from dataclasses import dataclass
 

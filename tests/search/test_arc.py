@@ -6,8 +6,8 @@ import pytest
 from scipy import optimize, sparse
 
 from benchmarks.search_cohorts import KINDS, arguments, invented, simulated
-from moeaelp.search.arc import exact_arc, follow_path
-from moeaelp.search.least_squares import least_absolute, least_squares, local_arc
+from moeaelp.search.arc import exact_arc, follow_path, least_absolute, local_arc
+from moeaelp.search.least_squares import least_squares
 from moeaelp.search.objectives import error_at, objectives
 from moeaelp.search.whitening import whiten
 

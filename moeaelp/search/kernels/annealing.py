@@ -2,9 +2,19 @@
 
 import numpy as np
 
-from moeaelp.search.kernels.compiled import helper, kernel
 from moeaelp.search.kernels.lane_math import log2, random_words, uniform
-from moeaelp.search.kernels.lanes import WIDTH, Lanes, any_lane, load, repeat, sqrt, store, where
+from moeaelp.search.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    any_lane,
+    helper,
+    kernel,
+    load,
+    repeat,
+    sqrt,
+    store,
+    where,
+)
 from moeaelp.search.kernels.state import Singles, Words
 
 

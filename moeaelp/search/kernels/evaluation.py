@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from moeaelp.arrays import Floats
-from moeaelp.search.kernels.compiled import helper, kernel
 from moeaelp.search.kernels.lane_math import magnitude
 from moeaelp.search.kernels.lanes import (
     WIDTH,
     Lanes,
     from_bits,
+    helper,
+    kernel,
     load,
     load_columns,
     repeat,

@@ -1,7 +1,7 @@
 """The loop of NSGA-II, compiled so that Python is not entered between generations."""
 
-from moeaelp.search.kernels.compiled import kernel
 from moeaelp.search.kernels.evaluation import PackedEyes, evaluate
+from moeaelp.search.kernels.lanes import kernel
 from moeaelp.search.kernels.state import Singles, State
 from moeaelp.search.kernels.survival import survive
 from moeaelp.search.kernels.variation import cross, mutate, select_mates

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from moeaelp.search.kernels.compiled import helper
 from moeaelp.search.kernels.lanes import (
     WIDTH,
     Lanes,
     from_bits,
     from_integer,
+    helper,
     load,
     sqrt,
     store,

@@ -1,19 +1,61 @@
-"""A numba type for 16 numbers that the processor works on at once.
+"""Lanes, a numba type for 16 numbers that the processor works on at once, and its decorators.
 
 numba's automatic vectoriser cannot keep a block of sums in registers, and it widens 32-bit
 integers to 64. A `Lanes` value holds float32, uint32 or truth values, takes Python's operators,
 and mixes with scalars. It is a plain LLVM vector, so it compiles for any processor.
-The functions here exist only inside kernels, and check no bounds.
+Its functions exist only inside kernels, and check no bounds.
+
+This is the only file that uses parts of numba which may change without notice: the low-level
+extension interface, the options below, and the names of cache files.
 """
 
+import hashlib
 import operator
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias
 
-from llvmlite import ir
+import numba
+from llvmlite import binding, ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+
+from moeaelp.jit import cached
+
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    raise ImportError("NUMBA_DISABLE_JIT is set")
+
+_PLATFORM = f"{numba.__version__} {sys.version_info[:2]} {binding.get_host_cpu_name()}"
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_FINGERPRINT = hashlib.sha256(_SOURCES + _PLATFORM.encode()).hexdigest()[:10]
+
+# Division by zero gives inf or NaN, as in NumPy, so that loops hold no hidden branch.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINED: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL.
+
+    numba notices a change only in the function's own file. It names cache files after the
+    function, so a fingerprint of all kernel files in that name keeps callers from going stale.
+    """
+    function.__qualname__ += f"_{_FINGERPRINT}"
+    return cached(function, nogil=True, **_OPTIONS)
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call, and that allocates nothing."""
+    return numba.njit(**_OPTIONS, **_INLINED)(function)
+
+
+def is_ready(compiled: Any) -> bool:
+    """Whether a kernel is in this process or in numba's disk cache. Loads nothing."""
+    folder, pattern = compiled.stats.cache_path, f"*.{compiled.__name__}_{_FINGERPRINT}-*.nbc"
+    return bool(compiled.signatures or (folder and any(Path(folder).glob(pattern))))
+
 
 WIDTH = 16
 

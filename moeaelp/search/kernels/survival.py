@@ -6,15 +6,14 @@ order one sweep gives ranks, copies lie side by side, and so do neighbours withi
 
 import numpy as np
 
-from moeaelp.search.kernels.compiled import helper, kernel
-from moeaelp.search.kernels.lanes import WIDTH, count_lanes, load
+from moeaelp.search.kernels.lanes import WIDTH, count_lanes, helper, kernel, load
 from moeaelp.search.kernels.state import Arena, Genes, Group, Keys, Singles, Words
 
 _HALF = np.uint64(32)
 _ONE = np.uint64(1)
 _HIGHEST = np.uint32(2**32 - 1)
 _FEW_FRONTS = 6  # up to this many, peeling them off beats a search for every rank
-_LOOK_BACK = 64  # bounds the hunt for a copy where thousands share one key
+_LOOK_BACK = 64  # how far to look for a duplicate, where thousands share one key
 _DROPPED = np.float32(-1)  # in place of a crowding distance
 
 
@@ -24,8 +23,8 @@ def survive(
 ) -> int:
     """Replace the parents, who form `fronts` fronts (0 at the start), and return the new number.
 
-    Whole fronts survive in order, and of the one that does not fit, those with most room. Of
-    individuals with the same genes only one competes. The losers' rows pass to the children.
+    Whole fronts survive in order, and the front that does not fit is cut by crowding distance.
+    Duplicates compete once. The next children reuse the rows of those who are dropped.
     """
     size, count, needed = parents.size, 0, 0
     if fronts == 1:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from moeaelp.search.kernels.compiled import helper, kernel
 from moeaelp.search.kernels.lane_math import (
     exp2,
     fill_random,
@@ -15,7 +14,17 @@ from moeaelp.search.kernels.lane_math import (
     root_16,
     uniform,
 )
-from moeaelp.search.kernels.lanes import WIDTH, Lanes, any_lane, load, store, to_integer, where
+from moeaelp.search.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    any_lane,
+    helper,
+    kernel,
+    load,
+    store,
+    to_integer,
+    where,
+)
 from moeaelp.search.kernels.state import (
     PAIR_BATCH,
     SITE_BATCH,

@@ -9,11 +9,12 @@ reaches zero or a held row's s reaches ±1.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
 from moeaelp.arrays import Bools, Floats, Ints
-from moeaelp.search.kernels.compiled import helper, kernel
+from moeaelp.jit import cached, callee
 
 # The most that f1 or f2 changes, as a share of itself, between two reported points.
 SPACING = 9e-4
@@ -23,7 +24,7 @@ LAST_PENALTY = 1e9
 _STILL = 1e-10
 
 
-@kernel
+@partial(cached, nogil=True, error_model="numpy")
 def walk(
     columns: Floats,
     residual: Floats,
@@ -95,7 +96,7 @@ def walk(
             count = _release(leaving, basis, triangle, held, count)
 
 
-@helper
+@callee
 def _direction(
     pull: Floats, basis: Floats, triangle: Floats, count: int, velocity: Floats, drift: Floats
 ) -> float:
@@ -113,7 +114,7 @@ def _direction(
     return _dot(velocity, velocity)
 
 
-@helper
+@callee
 def _first_to_reach_zero(
     columns: Floats, residual: Floats, sign: Floats, is_held: Bools, velocity: Floats, speed: Floats
 ) -> tuple[float, int]:
@@ -133,7 +134,7 @@ def _first_to_reach_zero(
     return time, first
 
 
-@helper
+@callee
 def _first_to_leave(
     sign: Floats, held: Ints, count: int, drift: Floats, penalty: float
 ) -> tuple[float, int]:
@@ -148,7 +149,7 @@ def _first_to_leave(
     return time, first
 
 
-@helper
+@callee
 def _time_to_change(
     share: float, mean: float, variance: float, penalty: float, rate: float
 ) -> float:
@@ -161,7 +162,7 @@ def _time_to_change(
     return min(fall * mean, _positive_root(1.0, level, 2 * fall * variance))
 
 
-@helper
+@callee
 def _time_to_radius(moved: Floats, velocity: Floats, radius: float) -> float:
     pace = _dot(velocity, velocity)
     if pace == 0 or radius == math.inf:
@@ -170,14 +171,14 @@ def _time_to_radius(moved: Floats, velocity: Floats, radius: float) -> float:
     return _positive_root(pace, _dot(moved, velocity), room) if room > 0 else 0.0
 
 
-@helper
+@callee
 def _positive_root(a: float, b: float, c: float) -> float:
     """The t ≥ 0 with a·t² + 2b·t = c, free of cancellation."""
     root = math.sqrt(b * b + a * c)
     return c / (root + b) if b > 0 else (root - b) / a
 
 
-@helper
+@callee
 def _hold(
     columns: Floats, row: int, basis: Floats, triangle: Floats, held: Ints, count: int
 ) -> int:
@@ -193,7 +194,7 @@ def _hold(
     return count + 1
 
 
-@helper
+@callee
 def _release(place: int, basis: Floats, triangle: Floats, held: Ints, count: int) -> int:
     """Take one row out of the factorisation, and make it triangular again by Givens rotations."""
     for j in range(place, count - 1):
@@ -211,7 +212,7 @@ def _release(place: int, basis: Floats, triangle: Floats, held: Ints, count: int
     return count - 1
 
 
-@helper
+@callee
 def _project_out(vector: Floats, basis: Floats, count: int, parts: Floats) -> None:
     """Move the components of `vector` along the first `count` basis rows into `parts`."""
     for j in range(count):
@@ -224,7 +225,7 @@ def _project_out(vector: Floats, basis: Floats, count: int, parts: Floats) -> No
                 vector[i] -= part * basis[j, i]
 
 
-@helper
+@callee
 def _record(penalty: float, move: Floats, sign: Floats, point: Floats, dual: Floats) -> None:
     point[0] = penalty
     for j in range(len(move)):
@@ -233,13 +234,13 @@ def _record(penalty: float, move: Floats, sign: Floats, point: Floats, dual: Flo
         dual[row] = sign[row]
 
 
-@helper
+@callee
 def _add_column(total: Floats, columns: Floats, row: int, weight: float) -> None:
     for j in range(len(total)):
         total[j] += weight * columns[j, row]
 
 
-@helper
+@callee
 def _dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for j in range(len(a)):
