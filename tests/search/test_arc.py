@@ -9,7 +9,7 @@ from benchmarks.search_cohorts import KINDS, arguments, invented, simulated
 from moeaelp.search.arc import exact_arc, follow_path, least_absolute, local_arc
 from moeaelp.search.least_squares import least_squares
 from moeaelp.search.objectives import error_at, objectives
-from moeaelp.search.whitening import whiten
+from moeaelp.search.whitening import linearise, whiten
 
 
 def clarabel_minimum(design, observed, penalty, squares=1.0):
@@ -119,3 +119,11 @@ def test_the_local_arc_of_a_ratio_that_is_a_line_is_the_exact_arc():
     local = local_arc(sample.design, sample.observed, identity, centre)
     exact = exact_arc(sample.design, sample.observed)
     np.testing.assert_allclose(local.f2, np.interp(local.f1, exact.f1, exact.f2), rtol=1e-6)
+
+
+def test_each_point_of_a_local_arc_is_near_the_exact_arc_of_its_own_tangent(refraction):
+    arrays = refraction.design, refraction.observed, refraction.ratio
+    local = local_arc(*arrays, least_squares(**arguments(refraction)))
+    for i in range(0, len(local.f1), 20):
+        tangent = exact_arc(*linearise(*arrays, local.coefficients[i]))
+        assert local.f2[i] == pytest.approx(np.interp(local.f1[i], tangent.f1, tangent.f2), 1e-3)

@@ -144,3 +144,7 @@ def test_the_algorithm_refuses_what_it_cannot_run():
         minimize(ErrorProblem(X, Y), CompiledNSGA2(2, sampling=np.full((2, 4), 9)), ("n_gen", 2))
     with pytest.raises(InputError, match="at least 2"):
         CompiledNSGA2(1)
+
+
+def test_hypervolume_is_a_share_of_the_square_of_twice_the_rmse():
+    assert hypervolume(np.array([[1.0, 3.0], [2.0, 2.0]]), rmse=2.0) == pytest.approx(5 / 16)
