@@ -16,6 +16,7 @@ from moeaelp.errors import InputError, RunError
 from moeaelp.settings import commands
 from moeaelp.settings.checking import Settings
 from moeaelp.settings.cohort_reading import CheckSettings
+from moeaelp.settings.output import RunSettings, TaskSettings
 
 RUNS = Path("moeaelp-runs")
 
@@ -24,8 +25,14 @@ class Command(NamedTuple):
     help: str
     settings: type[Settings]
     argument: str | None = "COHORT"
-    writes: str = "folder"  # or "file", or "copy"
-    has_progress: bool = False
+
+    @property
+    def has_tasks(self) -> bool:
+        return issubclass(self.settings, TaskSettings)
+
+    @property
+    def makes_a_run(self) -> bool:
+        return issubclass(self.settings, RunSettings) and self.argument != "RUN"
 
 
 COMMANDS = {
@@ -33,23 +40,19 @@ COMMANDS = {
         "Compare the methods on simulated eyes. Needs no file.",
         commands.DemoSettings,
         argument=None,
-        has_progress=True,
     ),
-    "check": Command("Show how a cohort file is read.", CheckSettings, writes="file"),
+    "check": Command("Show how a cohort file is read.", CheckSettings),
     "compare": Command(
         "Compare Pareto solutions with regressions and formulas, on held-out eyes.",
         commands.CompareSettings,
-        has_progress=True,
     ),
     "fit": Command(
         "Find the front on all eyes, and the equation to keep.",
         commands.FitSettings,
-        has_progress=True,
     ),
     "predict": Command(
         "Predict lens position, refraction and IOL power with an equation or a formula.",
         commands.PredictSettings,
-        writes="file",
     ),
     "evaluate": Command(
         "Score columns of predictions, a saved equation and formulas.", commands.EvaluateSettings
@@ -59,30 +62,22 @@ COMMANDS = {
         "Write a simulated cohort with known truth.",
         commands.SimulateSettings,
         argument=None,
-        writes="file",
     ),
     "batch": Command(
         "Run a grid of comparisons. Repeat the command to resume it.",
         commands.BatchSettings,
         argument="STUDY.toml",
-        has_progress=True,
     ),
     "report": Command(
         "Redraw a run's figures, tables and report, fitting nothing.",
         commands.ReportSettings,
         argument="RUN",
-        writes="copy",
     ),
 }
 _ARGUMENTS = {
     "COHORT": "A CSV, Excel or SPSS file of eyes.",
     "STUDY.toml": "Options of compare, with lists of them under grid.",
     "RUN": "A run's folder.",
-}
-_OUT = {
-    "folder": f"The folder for the results. By default, a new one in {RUNS}.",
-    "file": "The CSV file to write.",
-    "copy": "Draw in a copy of the run in this folder, and leave the run as it is.",
 }
 
 app = typer.Typer(
@@ -112,7 +107,7 @@ def _options(
 
 def _register(name: str, command: Command) -> None:
     def run(source: str | None = None, out: str | None = None, **values: Any) -> None:
-        if out is None and command.writes == "folder":
+        if out is None and command.makes_a_run:
             out = str(RUNS / f"{name}-{{id}}")
         try:
             _run(name, command, source, out, given_options(values))
@@ -122,19 +117,20 @@ def _register(name: str, command: Command) -> None:
             print(f"Error: {str(error) or 'out of memory'}", file=sys.stderr)
             raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
         except KeyboardInterrupt:
-            resume = " Repeat the command to resume." * command.has_progress
+            resume = " Repeat the command to resume." if command.has_tasks else ""
             print(f"Interrupted.{resume}", file=sys.stderr)
             raise typer.Exit(130) from None
 
-    out = typer.Option("--out", help=_OUT[command.writes], metavar="PATH", show_default=False)
-    parameters = [parameter("out", str | None, out)]
-    parameters += option_parameters(command.settings, reads_file=command.argument == "COHORT")
+    parameters = list(option_parameters(command.settings, reads_file=command.argument == "COHORT"))
     if command.argument:
         source = typer.Argument(metavar=command.argument, help=_ARGUMENTS[command.argument])
         parameters.insert(0, parameter("source", str, source, inspect.Parameter.empty))
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in parameters}
-    app.command(name, help=command.help)(run)
+    epilog = (
+        f"Without --out, the results get a new folder in {RUNS}." if command.makes_a_run else ""
+    )
+    app.command(name, help=command.help, epilog=epilog)(run)
 
 
 def _run(
@@ -143,7 +139,7 @@ def _run(
     command.settings.checked(options)  # a mistyped option need not wait for the libraries to load
     with notices_and_progress() as progress:
         arguments = [source] if command.argument else []
-        extra = {"progress": progress} if command.has_progress else {}
+        extra = {"progress": progress} if command.has_tasks else {}
         result = getattr(moeaelp, name)(*arguments, out=out, **extra, **options)
     from moeaelp.cli.results import show
 

@@ -21,6 +21,7 @@ _METAVARS = {
     "implant": "FILE",
     "zero": "FILE|cohort",
     "scheduler": "ADDRESS",
+    "out": "PATH",
     "where": "CONDITION",
 }
 # Each repeat of these is one value, which may hold a comma.
@@ -36,9 +37,11 @@ def parameter(name: str, kind: Any, declaration: Any, default: Any = None) -> in
 
 def option_parameters(settings: type[Settings], reads_file: bool) -> Iterator[inspect.Parameter]:
     """Values stay text: the settings check them, in the same words as for Python."""
-    fields = sorted(settings.model_fields.items(), key=lambda item: _panel(item[0]) or "")
+    fields = sorted(
+        settings.model_fields.items(), key=lambda item: (_panel(item[0]) or "", item[0] != "out")
+    )
     for name, field in fields:
-        if not reads_file and name in ReadSettings.model_fields and name != "seed":
+        if name == "progress" or (_is_for_reading(name) and not reads_file):
             continue
         is_flag, text = field.annotation is bool, field.description or ""
         default = None if field.is_required() or is_flag else field.default
@@ -82,6 +85,10 @@ def _metavar(field: FieldInfo) -> str:
 
 
 def _panel(name: str) -> str | None:
-    if name in PoolSettings.model_fields:
+    if name in PoolSettings.model_fields and name != "out":
         return "Running and output"
-    return "Reading the cohort" if name in ReadSettings.model_fields and name != "seed" else None
+    return "Reading the cohort" if _is_for_reading(name) else None
+
+
+def _is_for_reading(name: str) -> bool:
+    return name in ReadSettings.model_fields and name != "seed"

@@ -7,30 +7,27 @@ from typing import Any
 
 from moeaelp import notices
 from moeaelp.commands.compare import comparison_manifest, comparison_run
-from moeaelp.commands.saving import Out, run_folder, save_with_report
-from moeaelp.execution.running import Progress, run_studies
+from moeaelp.commands.saving import run_folder, save_with_report
+from moeaelp.execution.running import run_studies
 from moeaelp.planning import grid
 from moeaelp.runs.manifests import digest, new_manifest
 from moeaelp.runs.run import Run
 from moeaelp.scoring.across_cells import KEPT_TABLES, across_cells
 from moeaelp.settings.commands import BatchSettings
+from moeaelp.settings.keywords import command
 from moeaelp.settings.study_files import read_study
 
 
-def batch(
-    study: str | os.PathLike[str] | Mapping[str, Any],
-    *,
-    out: Out = None,
-    progress: Progress | None = None,
-    **options: Any,
-) -> Run:
+@command(BatchSettings)
+def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSettings) -> Run:
     """Run a grid of comparisons as one pool of tasks. Repeating it with the same `out` resumes it.
 
     `study` is a TOML file or its content. The result's tables are `cells`, `summary`, `verdicts`
     and, where sets of predictors vary, `contrasts`; with `dry_run=True`, only `cells`.
     """
     cells, in_file = read_study(study)
-    settings = BatchSettings.checked(in_file | {k: v for k, v in options.items() if v is not None})
+    given = {name: getattr(settings, name) for name in settings.model_fields_set}
+    settings = BatchSettings.checked(in_file | given)
     comparisons = grid.prepare(cells)
     manifests = [comparison_manifest(comparison, "compare") for comparison in comparisons]
     described = grid.cell_table(cells, comparisons)
@@ -47,7 +44,7 @@ def batch(
     if settings.dry_run:
         return Run(manifest, {"cells": described})
 
-    with run_folder(out, manifest, settings.overwrite) as folder:
+    with run_folder(manifest, settings) as folder:
         folders = [folder.inner(f"cells/{cell.number}") if folder else None for cell in cells]
         for inner, own in zip(folders, manifests, strict=True):
             if inner:
@@ -57,7 +54,7 @@ def batch(
         ]
         runs = {}
         for index, results in run_studies(
-            studies, folders, settings.jobs, settings.scheduler, progress
+            studies, folders, settings.jobs, settings.scheduler, settings.progress
         ):
             run = comparison_run(comparisons[index], manifests[index], results)
             if inner := folders[index]:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -12,6 +10,7 @@ from moeaelp.cohort.columns import COLUMNS
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.runs.files import save_table
 from moeaelp.settings.cohort_reading import CheckSettings
+from moeaelp.settings.keywords import command
 from moeaelp.targets import choose_target, default_predictors, needed_columns
 
 
@@ -23,19 +22,14 @@ class CheckResult:
     notices: list[str]
 
 
-def check(
-    cohort: str | PathLike[str] | pd.DataFrame,
-    *,
-    out: str | PathLike[str] | None = None,
-    **options: Any,
-) -> CheckResult:
+@command(CheckSettings)
+def check(cohort: str | PathLike[str] | pd.DataFrame, settings: CheckSettings) -> CheckResult:
     """Show what each header is taken for, and save the clean table as the CSV file `out`.
 
     With `target`, the columns that it needs and its default predictors must be valid, and eyes
     that lack one are left out. Without it, an ambiguous column or an invalid value is only reported
-    and left blank. The options are the fields of `CheckSettings`.
+    and left blank.
     """
-    settings = CheckSettings.checked(options)
     read = read_cohort(cohort, settings)
     needed = []
     if settings.target:
@@ -48,8 +42,8 @@ def check(
     table = pd.DataFrame({name: eyes[name] for name in order}, copy=False)
     if read.simulated:
         table["simulated"] = 1
-    if out is not None:
-        save_table(table, Path(out), overwrite=settings.overwrite, source=cohort)
+    if settings.out is not None:
+        save_table(table, settings.out, overwrite=settings.overwrite, source=cohort)
     said = read.notices + selection.notices
     notices.tell(*said)
     return CheckResult(table, read.headers, selection.excluded, said)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from moeaelp.arrays import take
 from moeaelp.cohort.simulator import simulate_cohort
-from moeaelp.commands.saving import CohortSource, Out, run_and_keep
+from moeaelp.commands.saving import CohortSource, run_and_keep
 from moeaelp.execution.gathering import (
     fitted_models,
     held_out_predictions,
@@ -17,7 +17,7 @@ from moeaelp.execution.gathering import (
     task_notices,
     task_tables,
 )
-from moeaelp.execution.running import Progress, Results
+from moeaelp.execution.running import Results
 from moeaelp.planning.comparison import Comparison, read_cohorts
 from moeaelp.planning.sample import about, row_table
 from moeaelp.runs.manifests import digest, new_manifest
@@ -27,6 +27,7 @@ from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_t
 from moeaelp.scoring.scored_equations import equation_table
 from moeaelp.scoring.split_scores import HeldOut, score_splits
 from moeaelp.settings.commands import CompareSettings, DemoSettings
+from moeaelp.settings.keywords import command, command_without_input
 
 # By unit: a difference in MAE that no one would act on, and an error that counts as large.
 _MARGIN = {"D": 0.02, "mm": 0.015}
@@ -34,39 +35,32 @@ _LARGE_ERROR = {"D": 0.5, "mm": 0.3}
 _MARGIN_IN_SDS = 0.025  # for any other outcome
 
 
-def compare(
-    cohort: CohortSource, *, out: Out = None, progress: Progress | None = None, **options: Any
-) -> Run:
+@command(CompareSettings)
+def compare(cohort: CohortSource, settings: CompareSettings) -> Run:
     """Compare methods on held-out eyes over repeated random splits.
 
-    `options` are those of `moeaelp compare --help`, with underscores for hyphens. The result's
-    tables include `summary`, `verdicts`, `predictions`, `tests`, `fronts` and `coefficients`.
-    `progress` is called with the tasks done and the tasks in all.
+    The result's tables include `summary`, `verdicts`, `predictions`, `tests`, `fronts` and
+    `coefficients`.
     """
-    return _compare("compare", cohort, CompareSettings.checked(options), out, progress)
+    return _compare("compare", cohort, settings)
 
 
-def demo(*, out: Out = None, progress: Progress | None = None, **options: Any) -> Run:
+@command_without_input(DemoSettings)
+def demo(settings: DemoSettings) -> Run:
     """`compare` on simulated eyes shaped like the main paper's. It needs no file."""
-    settings = DemoSettings.checked(options)
-    return _compare("demo", simulate_cohort(settings.eyes, settings.seed), settings, out, progress)
+    return _compare("demo", simulate_cohort(settings.eyes, settings.seed), settings)
 
 
-def _compare(
-    command: str,
-    cohort: CohortSource,
-    settings: CompareSettings,
-    out: Out,
-    progress: Progress | None,
-) -> Run:
+def _compare(name: str, cohort: CohortSource, settings: CompareSettings) -> Run:
     comparison = Comparison.of(read_cohorts(cohort, settings), settings)
-    manifest = comparison_manifest(comparison, command)
+    manifest = comparison_manifest(comparison, name)
     score = partial(comparison_run, comparison, manifest)
-    pool = settings.jobs, settings.scheduler, progress
-    return run_and_keep(comparison.study, manifest, score, out, settings, *pool)
+    return run_and_keep(
+        comparison.study, manifest, score, settings, settings.jobs, settings.scheduler
+    )
 
 
-def comparison_manifest(comparison: Comparison, command: str) -> dict[str, Any]:
+def comparison_manifest(comparison: Comparison, name: str) -> dict[str, Any]:
     plan, settings, target = comparison.plan, comparison.settings, comparison.plan.target
     limits = settings.limits or default_limits(target, comparison.observed)
     margin, large_error = _MARGIN_IN_SDS * float(comparison.observed.std()), limits[-1]
@@ -76,7 +70,7 @@ def comparison_manifest(comparison: Comparison, command: str) -> dict[str, Any]:
     train_eyes = [split.train_eyes for split in comparison.splits]
     external_notices = comparison.external.notices if comparison.external else []
     return new_manifest(
-        command,
+        name,
         settings,
         digest(*(sample.digest() for sample in samples), target.model_dump_json()),
         **about(comparison.sample, target, plan.names)

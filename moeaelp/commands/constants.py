@@ -1,7 +1,6 @@
 """The constants command: optimised constants for each lens model, or each surgeon and lens."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from moeaelp.arrays import all_finite, take
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import counted
-from moeaelp.commands.saving import CohortSource, Out, keep
+from moeaelp.commands.saving import CohortSource, keep
 from moeaelp.errors import InputError
 from moeaelp.methods.rules import LENS
 from moeaelp.optics.formulas import FORMULAS, own_constants
@@ -26,6 +25,7 @@ from moeaelp.runs.run import Run
 from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
 from moeaelp.settings.cohort_reading import USUAL_INDEX
 from moeaelp.settings.commands import ConstantsSettings
+from moeaelp.settings.keywords import command
 from moeaelp.settings.names import CONSTANT_LIMITS
 from moeaelp.targets import BACK_CALCULATED, REFRACTION, OpticsChoice, Target
 
@@ -33,16 +33,15 @@ _SPARE_PATIENTS = 2  # beyond one for each free constant
 _EYES_PER_CONSTANT = 30  # with fewer, the interval of an A constant is wider than about ±0.15
 
 
-def constants(cohort: CohortSource, *, out: Out = None, **options: Any) -> Run:
+@command(ConstantsSettings)
+def constants(cohort: CohortSource, settings: ConstantsSettings) -> Run:
     """Optimise the lens constants of each `formula`, for each lens model.
 
-    `options` are those of `moeaelp constants --help`. The result's table `constants` has each
-    value with its 95 % interval.
+    The result's table `constants` has each value with its 95 % interval.
     """
-    settings = ConstantsSettings.checked(options)
     run = find_constants(read_cohort(cohort, settings), settings)
     notices.tell(*run.manifest["notices"])
-    return keep(run, out, settings)
+    return keep(run, settings)
 
 
 def find_constants(cohort: Cohort, settings: ConstantsSettings) -> Run:

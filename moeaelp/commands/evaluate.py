@@ -1,7 +1,6 @@
 """The evaluate command: scores for columns of predictions, saved equations and formulas."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from moeaelp.arrays import Eyes, Floats, all_finite, take
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import counted
-from moeaelp.commands.saving import CohortSource, Out, keep
+from moeaelp.commands.saving import CohortSource, keep
 from moeaelp.errors import InputError, about_file
 from moeaelp.methods.equation import Equation, load_equation
 from moeaelp.methods.fixed import supplied_model, supplied_name
@@ -29,22 +28,22 @@ from moeaelp.runs.run import Run
 from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
 from moeaelp.scoring.scored_equations import equation_table
 from moeaelp.settings.commands import EvaluateSettings
+from moeaelp.settings.keywords import command
 from moeaelp.settings.names import SAVED_EQUATION
 from moeaelp.targets import REFRACTION, Target, choose_target
 
 ON_THE_COHORT = "cohort"
 
 
-def evaluate(cohort: CohortSource, *, out: Out = None, **options: Any) -> Run:
+@command(EvaluateSettings)
+def evaluate(cohort: CohortSource, settings: EvaluateSettings) -> Run:
     """Score and compare columns of `predictions`, a saved `equation` and each built-in `formula`.
 
-    `options` are those of `moeaelp evaluate --help`. The result's tables include `summary`,
-    `tests`, `subgroups` and `differences`.
+    The result's tables include `summary`, `tests`, `subgroups` and `differences`.
     """
-    settings = EvaluateSettings.checked(options)
     run = evaluate_cohort(read_cohort(cohort, settings), settings)
     notices.tell(*run.manifest["notices"])
-    return keep(run, out, settings)
+    return keep(run, settings)
 
 
 def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:

@@ -10,10 +10,10 @@ from scipy.special import stdtrit
 
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.cohort.table import Cohort
-from moeaelp.commands.saving import CohortSource, Out, run_and_keep
+from moeaelp.commands.saving import CohortSource, run_and_keep
 from moeaelp.execution.gathering import fitted_models, out_of_fold, task_notices, task_tables
 from moeaelp.execution.pool import job_count
-from moeaelp.execution.running import Progress, Results
+from moeaelp.execution.running import Results
 from moeaelp.execution.task_records import model_terms
 from moeaelp.methods import notation
 from moeaelp.methods.equation import Equation, outward_range
@@ -31,6 +31,7 @@ from moeaelp.scoring.influence import influence_table
 from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
 from moeaelp.scoring.scored_equations import equation_table
 from moeaelp.settings.commands import FitSettings
+from moeaelp.settings.keywords import command
 from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED
 
 _RULES = (*PARETO_RULES, RECOMMENDED)
@@ -38,19 +39,17 @@ _RULES = (*PARETO_RULES, RECOMMENDED)
 _ENOUGH_TO_RECOGNISE = 6
 
 
-def fit(
-    cohort: CohortSource, *, out: Out = None, progress: Progress | None = None, **options: Any
-) -> Run:
+@command(FitSettings)
+def fit(cohort: CohortSource, settings: FitSettings) -> Run:
     """Find one front on all eyes, and the equation to keep.
 
-    `options` are those of `moeaelp fit --help`. The result has the tables `front`, `chosen`,
-    `coefficient_intervals` and `accuracy`, and `equation`, which `predict` takes.
+    The result has the tables `front`, `chosen`, `coefficient_intervals` and `accuracy`, and
+    `equation`, which `predict` takes.
     """
-    settings = FitSettings.checked(options)
     fitting = Fitting.of(read_cohort(cohort, settings), settings)
-    manifest = fitting.manifest("fit")
+    manifest = fitting.manifest()
     score = partial(fitting.results, manifest)
-    return run_and_keep(fitting.study, manifest, score, out, settings, fitting.jobs, None, progress)
+    return run_and_keep(fitting.study, manifest, score, settings, fitting.jobs)
 
 
 @dataclass(frozen=True)
@@ -99,10 +98,10 @@ class Fitting:
             self.sample.eyes, self.plan.target, tasks, self.settings.seed, keep_models=True
         )
 
-    def manifest(self, command: str) -> dict[str, Any]:
+    def manifest(self) -> dict[str, Any]:
         target = self.plan.target
         return new_manifest(
-            command,
+            "fit",
             self.settings,
             digest(self.sample.digest(), target.model_dump_json()),
             **about(self.sample, target, self.compared),

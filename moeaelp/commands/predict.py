@@ -1,7 +1,5 @@
 """The predict command: what a model says of new eyes, with a note on each doubtful number."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -11,7 +9,7 @@ from moeaelp.cohort.columns import COLUMNS
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import counted, row_list
-from moeaelp.commands.saving import CohortSource, Out
+from moeaelp.commands.saving import CohortSource
 from moeaelp.methods.equation import Equation, load_equation
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS, FormulaRule
@@ -21,6 +19,7 @@ from moeaelp.planning.sample import Sample, row_table
 from moeaelp.planning.study_plan import check_constants_are_used
 from moeaelp.runs.files import save_table
 from moeaelp.settings.commands import PredictSettings
+from moeaelp.settings.keywords import command
 from moeaelp.targets import REFRACTION, OpticsChoice, Target
 
 POWER_STEP = 0.5  # D
@@ -28,7 +27,8 @@ _PLAUSIBLE_POSITIONS = (2.5, 9.0)  # mm
 _FEW_EYES = 10  # with fewer, a lens's intercept leaves a power uncertain by over ±0.35 D
 
 
-def predict(cohort: CohortSource, *, out: Out = None, **options: Any) -> pd.DataFrame:
+@command(PredictSettings)
+def predict(cohort: CohortSource, settings: PredictSettings) -> pd.DataFrame:
     """Lens position, refraction for `iol_power`, and IOL power for `target_refraction`.
 
     Give `equation=` (a path, or what `fit` returned), or `formula=` with `constants=`. The table's
@@ -40,7 +40,6 @@ def predict(cohort: CohortSource, *, out: Out = None, **options: Any) -> pd.Data
     >>> round(float(table["power_for_target"][0]), 2)
     18.62
     """
-    settings = PredictSettings.checked(options)
     eyes, equation = read_cohort(cohort, settings), None
     if settings.formula:
         if isinstance(settings.constants, dict):
@@ -59,8 +58,8 @@ def predict(cohort: CohortSource, *, out: Out = None, **options: Any) -> pd.Data
             f"low to high is a {equation.intervals.coverage:.0%} prediction interval of "
             f"{outcome.name}{unit}."
         )
-    if out is not None:
-        save_table(table, out, overwrite=settings.overwrite, source=cohort)
+    if settings.out is not None:
+        save_table(table, settings.out, overwrite=settings.overwrite, source=cohort)
     notices.tell(*said)
     return table
 

@@ -2,26 +2,25 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
-from moeaelp.commands.saving import Out, draw
+from moeaelp.commands.saving import draw
 from moeaelp.errors import InputError
 from moeaelp.reporting.view import View
 from moeaelp.runs.folder import locked_folder
 from moeaelp.runs.run import Run, load_run
 from moeaelp.settings.commands import ReportSettings
+from moeaelp.settings.keywords import command
 
 
-def report(run: str | os.PathLike[str] | Run, *, out: Out = None, **options: Any) -> Run:
+@command(ReportSettings)
+def report(run: str | os.PathLike[str] | Run, settings: ReportSettings) -> Run:
     """Redraw a run's figures, tables and report.html from its saved results, fitting nothing.
 
-    They are redrawn in the run's own folder, or with `out` in a copy of the run. `options` are
-    those of `moeaelp report --help`.
+    They are redrawn in the run's own folder, or with `out` in a copy of the run.
     """
-    settings = ReportSettings.checked(options)
     saved = run if isinstance(run, Run) else load_run(run)
     View(saved, settings.methods)  # refuses an unknown method before anything is copied
-    path = saved.folder if out is None else Path(out)
+    path = saved.folder if settings.out is None else Path(settings.out)
     if path is None:
         raise InputError("This run was never saved. Give out= to say where its report goes.")
     in_place = saved.folder is not None and path.resolve() == saved.folder.resolve()

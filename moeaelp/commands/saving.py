@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from moeaelp import notices
 from moeaelp.runs.folder import RunFolder, locked_folder
 from moeaelp.runs.run import Run
-from moeaelp.settings.output import DrawSettings, RunSettings
+from moeaelp.settings.output import DrawSettings, RunSettings, TaskSettings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from moeaelp.execution.running import Progress, Results
+    from moeaelp.execution.running import Results
     from moeaelp.planning.workload import Study
 
 CohortSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
-Out: TypeAlias = str | os.PathLike[str] | None
 
 # In a folder's name, this stands for a short hash of the data and settings.
 RUN_ID = "{id}"
 
 
 @contextmanager
-def run_folder(out: Out, manifest: dict[str, Any], overwrite: bool) -> Iterator[RunFolder | None]:
+def run_folder(manifest: dict[str, Any], settings: RunSettings) -> Iterator[RunFolder | None]:
+    out, overwrite = settings.out, settings.overwrite
     if out is None:
         yield None
         return
@@ -52,9 +52,9 @@ def draw(run: Run, folder: RunFolder, settings: DrawSettings, methods: tuple[str
     return replace(run, folder=folder.path)
 
 
-def keep(run: Run, out: Out, settings: RunSettings) -> Run:
+def keep(run: Run, settings: RunSettings) -> Run:
     """Save a run that has no tasks to resume."""
-    with run_folder(out, run.manifest, settings.overwrite) as folder:
+    with run_folder(run.manifest, settings) as folder:
         return save_with_report(run, folder, settings)
 
 
@@ -62,18 +62,16 @@ def run_and_keep(
     study: "Study",
     manifest: dict[str, Any],
     score: "Callable[[Results], Run]",
-    out: Out,
-    settings: RunSettings,
+    settings: TaskSettings,
     jobs: int | None,
-    scheduler: str | None,
-    progress: "Progress | None",
+    scheduler: str | None = None,
 ) -> Run:
     """Run or resume a study's tasks, and save what `score` makes of their results."""
     from moeaelp.execution.running import run_studies
 
-    with run_folder(out, manifest, settings.overwrite) as folder:
+    with run_folder(manifest, settings) as folder:
         notices.tell(*manifest["notices"])
-        [(_, results)] = run_studies([study], [folder], jobs, scheduler, progress)
+        [(_, results)] = run_studies([study], [folder], jobs, scheduler, settings.progress)
         run = score(results)
         del results  # as large as the tables, and the report needs the room
         notices.tell(*run.manifest["notices"][len(manifest["notices"]) :])

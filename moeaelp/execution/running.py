@@ -1,6 +1,6 @@
 """Runs the tasks of one or more studies as one pool, saving each and resuming what was saved."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import TypeAlias
@@ -14,9 +14,8 @@ from moeaelp.planning.splits import Split
 from moeaelp.planning.workload import Study
 from moeaelp.runs.folder import RunFolder
 from moeaelp.runs.task_files import TaskResult
+from moeaelp.settings.output import Progress
 
-# Called with the tasks done and the tasks in all.
-Progress: TypeAlias = Callable[[int, int], None]
 # By the split's name, then by family.
 Results: TypeAlias = dict[str, dict[str, TaskResult]]
 

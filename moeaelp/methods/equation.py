@@ -14,6 +14,7 @@ from moeaelp.errors import InputError
 from moeaelp.methods.fingerprints import Fingerprints
 from moeaelp.methods.intervals import Intervals
 from moeaelp.methods.model import Model
+from moeaelp.methods.rules import LensColumn
 from moeaelp.settings.names import EQUATION_FILE
 from moeaelp.targets import Saved
 
@@ -31,7 +32,7 @@ class Equation(Saved):
     latex: str
     spreadsheet: dict[str, str]
     model: Model
-    lens_column: Literal["iol_model", "a_constant"] | None
+    lens_column: LensColumn | None
     lenses: dict[str, int]  # those with an intercept of their own, and their training eyes
     keratometric_index: float | None  # with which K gave the training eyes' radii
     ranges: dict[str, tuple[float, float]]

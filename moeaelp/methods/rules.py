@@ -1,6 +1,6 @@
 """What a method fits: a rule from an eye's measurements to a position. Each is plain data."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Final, Literal, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -9,7 +9,9 @@ from moeaelp.arrays import Bools, Eyes, Floats, Ints
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.targets import Saved
 
-LENS = "iol_model"
+LENS: Final = "iol_model"
+# What tells one lens model from another.
+LensColumn: TypeAlias = Literal["iol_model", "a_constant"]
 
 
 def count(eyes: Eyes) -> int:

@@ -14,7 +14,7 @@ from moeaelp.cohort.eyes.selection import Tally
 from moeaelp.cohort.files.cells import label_key
 from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import counted
-from moeaelp.methods.rules import LENS
+from moeaelp.methods.rules import LENS, LensColumn
 from moeaelp.targets import Target
 
 # Errors are shown against these wherever the cohort has them.
@@ -127,7 +127,7 @@ def row_table(eyes: Eyes, index: np.ndarray | slice = slice(None)) -> pd.DataFra
     return pd.DataFrame({name: eyes[name][index] for name in ("row", "eye") if name in eyes})
 
 
-def find_lens_column(cohort: Cohort) -> str | None:
+def find_lens_column(cohort: Cohort) -> LensColumn | None:
     """What tells one lens model from another: its name or, failing that, a few A constants."""
     if cohort.has(LENS):
         return LENS

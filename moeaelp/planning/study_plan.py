@@ -13,7 +13,7 @@ from moeaelp.errors import InputError
 from moeaelp.methods.families import build_families
 from moeaelp.methods.fixed import supplied_name
 from moeaelp.methods.method import Method
-from moeaelp.methods.rules import LENS, informed_lenses, lens_groups
+from moeaelp.methods.rules import LENS, LensColumn, informed_lenses, lens_groups
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.planning.implant_files import read_implant
 from moeaelp.planning.predictors import (
@@ -43,7 +43,7 @@ class StudyPlan:
     predictors: tuple[str, ...]
     methods: tuple[str, ...]
     supplied: tuple[str, ...]  # columns of other formulas' predictions
-    lens_column: str | None
+    lens_column: LensColumn | None
     numbers: tuple[str, ...]  # every numeric column that an eye needs
     notices: tuple[str, ...]
 

@@ -2,11 +2,45 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Self
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from moeaelp.errors import InputError
+
+Given = TypeVar("Given")
+Kept = TypeVar("Kept")
+
+
+def option(default: Any, description: str, **limits: Any) -> Any:
+    """A field of the settings, with its help. `limits` are pydantic's, such as ge=1."""
+    return Field(default, description=description, **limits)
+
+
+@dataclass(frozen=True)
+class Accepts:
+    """The type that `help` shows for an option, where it is wider than the type that is kept."""
+
+    given: Any
+
+
+if TYPE_CHECKING:
+
+    class Converted(Generic[Given, Kept]):
+        """An option that callers give as one type, such as "a,b", and that is kept as another.
+
+        Type checkers read a descriptor's two methods in just that way.
+        """
+
+        def __set__(self, settings: object, value: Given) -> None: ...
+        def __get__(self, settings: object, owner: object) -> Kept: ...
+
+else:
+
+    class Converted:
+        def __class_getitem__(cls, types: tuple[Any, Any]) -> Any:
+            return Annotated[types[1], Accepts(types[0])]
 
 
 def split_names(value: Any) -> Any:
@@ -16,7 +50,7 @@ def split_names(value: Any) -> Any:
 
 
 # "a,b" or ["a", "b"].
-Names = Annotated[tuple[str, ...], BeforeValidator(split_names)]
+Names = Annotated[Converted[str | Iterable[str], tuple[str, ...]], BeforeValidator(split_names)]
 
 
 def parse_pairs(value: Any) -> Any:
@@ -46,6 +80,11 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    def recorded(self) -> dict[str, Any]:
+        """The options that describe a run: all but where it is saved and who follows it."""
+        fields = type(self).model_fields
+        return {name: value for name, value in self if not fields[name].exclude}
+
     @classmethod
     def checked(cls, options: Mapping[str, Any]) -> Self:
         """Settings from a user's options, where None stands for the default."""
@@ -63,5 +102,5 @@ class Settings(BaseModel):
                 reason += f", not {first['input']!r}"
             if first["type"] == "missing":
                 reason = "this option is needed"
-            option = f"--{str(first['loc'][0]).replace('_', '-')}: " if first["loc"] else ""
-            raise InputError(f"{option}{reason}" + "." * (not reason.endswith("?"))) from None
+            flag = f"--{str(first['loc'][0]).replace('_', '-')}: " if first["loc"] else ""
+            raise InputError(f"{flag}{reason}{'' if reason.endswith('?') else '.'}") from None

@@ -1,45 +1,40 @@
 """How a cohort file is read, and which of its eyes are used."""
 
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
-from moeaelp.settings.checking import Settings, parse_pairs
+from moeaelp.settings.checking import Converted, Settings, option, parse_pairs
+from moeaelp.settings.output import WriteSettings
 
 USUAL_INDEX = 1.3375
 
 
 class ReadSettings(Settings):
-    column: Annotated[dict[str, str], BeforeValidator(parse_pairs)] = Field(
-        {}, description="CANONICAL=HEADER: say what a header means. Repeatable."
+    column: Annotated[
+        Converted[str | Iterable[str] | Mapping[str, str], dict[str, str]],
+        BeforeValidator(parse_pairs),
+    ] = option({}, "CANONICAL=HEADER: say what a header means. Repeatable.")
+    sheet: Converted[str | int | None, Annotated[str, BeforeValidator(str)] | None] = option(
+        None, "The workbook's sheet that holds the cohort, by name or number."
     )
-    sheet: Annotated[str, BeforeValidator(str)] | None = Field(
-        None, description="The workbook's sheet that holds the cohort, by name or number."
+    encoding: str | None = option(None, "A text file's encoding, such as cp1250.")
+    keratometric_index: float = option(
+        USUAL_INDEX, "The index with which the device turned radii into K.", ge=1.3, le=1.4
     )
-    encoding: str | None = Field(None, description="A text file's encoding, such as cp1250.")
-    keratometric_index: float = Field(
-        USUAL_INDEX,
-        ge=1.3,
-        le=1.4,
-        description="The index with which the device turned radii into K.",
+    lane: float = option(
+        6.0, "Length of the refraction lane in metres; corrected to 6.", ge=1, le=100
     )
-    lane: float = Field(
-        6.0, ge=1, le=100, description="Length of the refraction lane in metres; corrected to 6."
+    exclude_invalid: bool = option(
+        False, "Leave out eyes with an impossible value, and do not stop."
     )
-    exclude_invalid: bool = Field(
-        False, description="Leave out eyes with an impossible value, and do not stop."
+    where: str | None = option(
+        None, "Keep the eyes that meet a condition, such as 'va >= 0.5 and days > 28'."
     )
-    where: str | None = Field(
-        None, description="Keep the eyes that meet a condition, such as 'va >= 0.5 and days > 28'."
-    )
-    one_eye: Literal["first", "random"] | None = Field(
-        None, description="Keep one eye of each patient."
-    )
-    seed: int = Field(0, ge=0, description="Seed of every random choice.")
+    one_eye: Literal["first", "random"] | None = option(None, "Keep one eye of each patient.")
+    seed: int = option(0, "Seed of every random choice.", ge=0)
 
 
-class CheckSettings(ReadSettings):
-    target: str | None = Field(
-        None, description="Also check that the file has what this target needs."
-    )
-    overwrite: bool = Field(False, description="Replace the output file if it exists.")
+class CheckSettings(WriteSettings, ReadSettings):
+    target: str | None = option(None, "Also check that the file has what this target needs.")

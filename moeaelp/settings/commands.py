@@ -1,6 +1,6 @@
 """The options of each command."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from moeaelp.settings.checking import Names, split_names
+from moeaelp.settings.checking import Converted, Names, option, split_names
 from moeaelp.settings.cohort_reading import ReadSettings
 from moeaelp.settings.fitting import (
     LensConstants,
@@ -24,7 +24,7 @@ from moeaelp.settings.fitting import (
     one_of,
 )
 from moeaelp.settings.names import FORMULA_NAMES, METHODS, RECOMMENDED
-from moeaelp.settings.output import PoolSettings, RunSettings, WriteSettings
+from moeaelp.settings.output import Out, PoolSettings, RunSettings, TaskSettings, WriteSettings
 
 _FORMULAS = ", ".join(FORMULA_NAMES)
 _METHODS = ", ".join(METHODS)
@@ -35,31 +35,31 @@ def _one_or_more(value: Any) -> Any:
 
 
 class ScoreSettings(ReadSettings):
-    predictions: Names = Field(
-        (), description="Columns that hold other formulas' predictions, such as Kane,Barrett."
+    predictions: Names = option(
+        (), "Columns that hold other formulas' predictions, such as Kane,Barrett."
     )
-    by: Names = Field((), description="Also score each group of these columns.")
-    limits: Annotated[tuple[PositiveFloat, ...], BeforeValidator(split_names)] = Field(
-        (), description="Report the share of errors within these, such as 0.25,0.5."
-    )
-    resamples: int = Field(2000, ge=100, le=100_000, description="Bootstrap resamples.")
+    by: Names = option((), "Also score each group of these columns.")
+    limits: Annotated[
+        Converted[str | Iterable[float], tuple[PositiveFloat, ...]], BeforeValidator(split_names)
+    ] = option((), "Report the share of errors within these, such as 0.25,0.5.")
+    resamples: int = option(2000, "Bootstrap resamples.", ge=100, le=100_000)
 
 
 class CompareSettings(PoolSettings, MethodSettings, ScoreSettings, TargetSettings):
-    methods: Annotated[Names, one_of(METHODS)] = Field((), description=f"Any of {_METHODS}.")
-    splits: int = Field(30, ge=1, le=100_000, description="Number of random splits.")
-    train: PositiveFloat | None = Field(
-        None, description="Training eyes in a split: a count, or a fraction. By default 55/96."
+    methods: Annotated[Names, one_of(METHODS)] = option((), f"Any of {_METHODS}.")
+    splits: int = option(30, "Number of random splits.", ge=1, le=100_000)
+    train: PositiveFloat | None = option(
+        None, "Training eyes in a split: a count, or a fraction. By default 55/96."
     )
-    reference: str | None = Field(
-        None, description="The method against which verdicts are given. By default stepwise."
+    reference: str | None = option(
+        None, "The method against which verdicts are given. By default stepwise."
     )
-    margin: PositiveFloat | None = Field(
-        None, description="A difference in MAE too small to matter. By default 0.02 D or 0.015 mm."
+    margin: PositiveFloat | None = option(
+        None, "A difference in MAE too small to matter. By default 0.02 D or 0.015 mm."
     )
-    external: Source = Field(None, description="Train on the whole cohort and test on this file.")
-    hold_out: str | None = Field(
-        None, description="Leave out each group of this column (surgeon, centre, year) in turn."
+    external: Source = option(None, "Train on the whole cohort and test on this file.")
+    hold_out: str | None = option(
+        None, "Leave out each group of this column (surgeon, centre, year) in turn."
     )
 
     @field_validator("train")
@@ -78,24 +78,24 @@ class CompareSettings(PoolSettings, MethodSettings, ScoreSettings, TargetSetting
 
 
 class DemoSettings(CompareSettings):
-    eyes: int = Field(96, ge=1, le=1_000_000, description="Number of simulated eyes.")
+    eyes: int = option(96, "Number of simulated eyes.", ge=1, le=1_000_000)
 
 
-class FitSettings(RunSettings, MethodSettings, ReadSettings, TargetSettings):
-    method: Annotated[str, one_of(METHODS)] = Field(
-        RECOMMENDED, description=f"The equation to keep: one of {_METHODS}."
+class FitSettings(TaskSettings, MethodSettings, ReadSettings, TargetSettings):
+    method: Annotated[str, one_of(METHODS)] = option(
+        RECOMMENDED, f"The equation to keep: one of {_METHODS}."
     )
-    coverage: float = Field(
-        0.9, ge=0.5, le=0.99, description="The share of eyes that a prediction interval holds."
+    coverage: float = option(
+        0.9, "The share of eyes that a prediction interval holds.", ge=0.5, le=0.99
     )
 
 
 class ApplySettings(ReadSettings):
-    constants: dict[str, float] | Source = Field(
-        {}, description="Lens constants, such as A=119; or a constants.csv, or its folder."
+    constants: dict[str, float] | Source = option(
+        {}, "Lens constants, such as A=119; or a constants.csv, or its folder."
     )
-    iol_model: str | None = Field(
-        None, description="Treat every eye as having this lens; 'pooled' is an equation's average."
+    iol_model: str | None = option(
+        None, "Treat every eye as having this lens; 'pooled' is an equation's average."
     )
 
     @field_validator("constants", mode="plain")
@@ -110,10 +110,8 @@ class ApplySettings(ReadSettings):
 
 
 class PredictSettings(WriteSettings, ApplySettings):
-    equation: Source = Field(None, description="An equation.json that fit wrote, or its folder.")
-    formula: Annotated[str, one_of(FORMULA_NAMES)] | None = Field(
-        None, description=f"One of {_FORMULAS}."
-    )
+    equation: Source = option(None, "An equation.json that fit wrote, or its folder.")
+    formula: Annotated[str, one_of(FORMULA_NAMES)] | None = option(None, f"One of {_FORMULAS}.")
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -125,23 +123,23 @@ class PredictSettings(WriteSettings, ApplySettings):
 
 
 class EvaluateSettings(RunSettings, ScoreSettings, ApplySettings):
-    equation: Annotated[tuple[Source, ...], BeforeValidator(_one_or_more)] = Field(
-        (), description="An equation.json that fit wrote, or its folder. Repeatable."
+    equation: Annotated[Converted[Source, tuple[Source, ...]], BeforeValidator(_one_or_more)] = (
+        option((), "An equation.json that fit wrote, or its folder. Repeatable.")
     )
-    target: str | None = Field(
+    target: str | None = option(
         None,
-        description="What was predicted. By default the equation's target, else refraction, or "
+        "What was predicted. By default the equation's target, else refraction, or "
         "elp for columns of positions.",
     )
-    formula: Annotated[Names, one_of(FORMULA_NAMES)] = Field((), description=f"Any of {_FORMULAS}.")
-    zero: Source = Field(
-        None, description="Zero each mean error first: on this file, or on the 'cohort' itself."
+    formula: Annotated[Names, one_of(FORMULA_NAMES)] = option((), f"Any of {_FORMULAS}.")
+    zero: Source = option(
+        None, "Zero each mean error first: on this file, or on the 'cohort' itself."
     )
-    zero_by: Literal["constant", "subtraction"] = Field(
-        "constant", description="Zero by moving each lens's constant, or by subtracting the mean."
+    zero_by: Literal["constant", "subtraction"] = option(
+        "constant", "Zero by moving each lens's constant, or by subtracting the mean."
     )
-    allow_training_eyes: bool = Field(
-        False, description="Score an equation on the eyes it was fitted to, which flatters it."
+    allow_training_eyes: bool = option(
+        False, "Score an equation on the eyes it was fitted to, which flatters it."
     )
 
 
@@ -149,33 +147,36 @@ class ConstantsSettings(RunSettings, ReadSettings):
     formula: Annotated[Names, one_of(FORMULA_NAMES), Field(min_length=1)] = Field(
         description=f"Any of {_FORMULAS}."
     )
-    criterion: Literal["mean", "rmse", "sd", "ols", "wls"] = Field(
+    criterion: Literal["mean", "rmse", "sd", "ols", "wls"] = option(
         "mean",
-        description="mean: zero mean error. rmse: least RMSE. sd: least SD, then zero mean. "
+        "mean: zero mean error. rmse: least RMSE. sd: least SD, then zero mean. "
         "ols, wls: regress Haigis's three.",
     )
-    constants: LensConstants = Field({}, description="Constants to hold fixed, such as a1=0.4.")
-    by_surgeon: bool = Field(False, description="One set of constants for each surgeon and lens.")
-    biometer: Literal["iolmaster700", "aladdin"] = Field(
-        "iolmaster700", description="Whose repeatability gives the weights of wls."
+    constants: LensConstants = option({}, "Constants to hold fixed, such as a1=0.4.")
+    by_surgeon: bool = option(False, "One set of constants for each surgeon and lens.")
+    biometer: Literal["iolmaster700", "aladdin"] = option(
+        "iolmaster700", "Whose repeatability gives the weights of wls."
     )
-    precision: Numbers = Field(
-        {}, description="Your own SDs for wls, such as al=0.02,acd=0.04,k=0.11,refraction=0.2."
+    precision: Numbers = option(
+        {}, "Your own SDs for wls, such as al=0.02,acd=0.04,k=0.11,refraction=0.2."
     )
 
 
 class SimulateSettings(WriteSettings):
-    eyes: int = Field(96, ge=1, le=1_000_000, description="Number of eyes.")
-    seed: int = Field(0, ge=0, description="Seed of every random choice.")
-    lenses: int = Field(1, ge=1, le=5, description="Number of lens models.")
-    both_eyes: float = Field(
-        0.0, ge=0, le=1, description="The share of eyes whose fellow eye is in the cohort too."
+    eyes: int = option(96, "Number of eyes.", ge=1, le=1_000_000)
+    seed: int = option(0, "Seed of every random choice.", ge=0)
+    lenses: int = option(1, "Number of lens models.", ge=1, le=5)
+    both_eyes: float = option(
+        0.0, "The share of eyes whose fellow eye is in the cohort too.", ge=0, le=1
     )
 
 
 class BatchSettings(PoolSettings):
-    dry_run: bool = Field(False, description="List the work, and do none.")
+    dry_run: bool = option(False, "List the work, and do none.")
 
 
 class ReportSettings(RunSettings):
-    methods: Names = Field((), description="Show only these methods.")
+    out: Out = option(
+        None, "Draw in a copy of the run in this folder, and leave the run as it is.", exclude=True
+    )
+    methods: Names = option((), "Show only these methods.")

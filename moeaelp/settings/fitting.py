@@ -1,11 +1,18 @@
 """What is fitted, and how."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from moeaelp.settings.checking import Names, Settings, parse_pairs, suggestion
+from moeaelp.settings.checking import (
+    Converted,
+    Settings,
+    option,
+    parse_pairs,
+    split_names,
+    suggestion,
+)
 from moeaelp.settings.names import CONSTANT_LIMITS, MOST_POPULATION, MOST_PREDICTORS
 
 
@@ -41,33 +48,36 @@ def checked_constants(constants: dict[str, float]) -> dict[str, float]:
 
 
 # "a=1,b=2" or {"a": 1, "b": 2}.
-Numbers = Annotated[dict[str, float], BeforeValidator(_split_pairs)]
+Numbers = Annotated[
+    Converted[str | Mapping[str, float], dict[str, float]], BeforeValidator(_split_pairs)
+]
 LensConstants = Annotated[Numbers, AfterValidator(checked_constants)]
 # A path or, from Python, the thing itself. It is checked where it is read.
 Source = Any
+_Predictors = Annotated[
+    tuple[str, ...], BeforeValidator(split_names), Field(min_length=1, max_length=MOST_PREDICTORS)
+]
 
 
 class SearchSettings(Settings):
-    errors: Literal["absolute", "signed"] = Field(
-        "absolute", description="Minimise the mean and SD of absolute or of signed errors."
+    errors: Literal["absolute", "signed"] = option(
+        "absolute", "Minimise the mean and SD of absolute or of signed errors."
     )
-    preset: Literal["fast", "paper"] = Field(
-        "fast", description="fast starts from the exact arc; paper is plain NSGA-II, 3000 × 5000."
+    preset: Literal["fast", "paper"] = option(
+        "fast", "fast starts from the exact arc; paper is plain NSGA-II, 3000 × 5000."
     )
-    population: int | None = Field(
-        None, ge=4, le=MOST_POPULATION, description="NSGA-II's population, if not the preset's."
+    population: int | None = option(
+        None, "NSGA-II's population, if not the preset's.", ge=4, le=MOST_POPULATION
     )
-    generations: int | None = Field(
-        None, ge=1, description="NSGA-II's generations, if not the preset's."
-    )
+    generations: int | None = option(None, "NSGA-II's generations, if not the preset's.", ge=1)
 
 
 class MethodSettings(SearchSettings):
-    constants: LensConstants = Field(
-        {}, description="Lens constants to hold fixed, such as A=119.1,a1=0.243,a2=0.2."
+    constants: LensConstants = option(
+        {}, "Lens constants to hold fixed, such as A=119.1,a1=0.243,a2=0.2."
     )
-    enter: float = Field(0.05, gt=0, lt=1, description="Stepwise regression enters below this p.")
-    remove: float = Field(0.10, gt=0, le=1, description="Stepwise regression removes above this p.")
+    enter: float = option(0.05, "Stepwise regression enters below this p.", gt=0, lt=1)
+    remove: float = option(0.10, "Stepwise regression removes above this p.", gt=0, le=1)
 
     @model_validator(mode="after")
     def _steps_end(self) -> Self:
@@ -77,21 +87,21 @@ class MethodSettings(SearchSettings):
 
 
 class TargetSettings(Settings):
-    target: str | None = Field(
+    target: str | None = option(
         None,
-        description="elp, back-calculated-elp, refraction or any column. "
+        "elp, back-calculated-elp, refraction or any column. "
         "By default elp where it was measured, else refraction.",
     )
-    predictors: Annotated[Names, Field(min_length=1, max_length=MOST_PREDICTORS)] | None = Field(
-        None, description="Columns to predict from, as a,b. By default the main paper's ten."
+    predictors: Converted[str | Iterable[str] | None, _Predictors | None] = option(
+        None, "Columns to predict from, as a,b. By default the main paper's ten."
     )
-    optics: Literal["thin", "thick", "raytrace"] = Field(
-        "thin", description="What turns a fitted position into a refraction."
+    optics: Literal["thin", "thick", "raytrace"] = option(
+        "thin", "What turns a fitted position into a refraction."
     )
-    train_on: Literal["elp", "postop_acd"] | None = Field(
-        None, description="Fit to this measured position, then an offset to the refractions."
+    train_on: Literal["elp", "postop_acd"] | None = option(
+        None, "Fit to this measured position, then an offset to the refractions."
     )
-    implant: Source = Field(
-        None, description="A CSV of the lens's radii and thicknesses, for thick or raytrace optics."
+    implant: Source = option(
+        None, "A CSV of the lens's radii and thicknesses, for thick or raytrace optics."
     )
-    pupil: float = Field(3.0, gt=0, le=8, description="Pupil diameter in mm, for raytrace optics.")
+    pupil: float = option(3.0, "Pupil diameter in mm, for raytrace optics.", gt=0, le=8)

@@ -16,6 +16,7 @@ from moeaelp.settings.output import PoolSettings
 MOST_CELLS = 2000
 _PATHS = ("cohort", "external", "implant")
 _KEYS = ("cohort", *(k for k in CompareSettings.model_fields if k not in PoolSettings.model_fields))
+_BATCH_KEYS = tuple(k for k, field in PoolSettings.model_fields.items() if not field.exclude)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Cell:
     @property
     def name(self) -> str:
         values = "; ".join(f"{key} {label}" for key, label in self.labels.items())
-        return f"cell {self.number}" + f" ({values})" * bool(values)
+        return f"cell {self.number} ({values})" if values else f"cell {self.number}"
 
 
 def read_study(source: Any) -> tuple[list[Cell], dict[str, Any]]:
@@ -48,7 +49,7 @@ def read_study(source: Any) -> tuple[list[Cell], dict[str, Any]]:
     grid = shared.pop("grid", {})
     if not isinstance(grid, Mapping):
         raise InputError("grid must be a table, as in [grid].")
-    whole = {key: shared.pop(key) for key in PoolSettings.model_fields if key in shared}
+    whole = {key: shared.pop(key) for key in _BATCH_KEYS if key in shared}
     axes = {key: _axis(key, values) for key, values in _underscored(grid).items()}
     for key in (*shared, *axes):
         if key not in _KEYS:
