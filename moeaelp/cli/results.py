@@ -8,6 +8,14 @@ import pandas as pd
 
 from moeaelp.cohort.wording import counted
 from moeaelp.runs.files import write_csv
+from moeaelp.runs.manifests import (
+    BatchManifest,
+    CohortManifest,
+    CompareManifest,
+    ConstantsManifest,
+    EvaluateManifest,
+    FitManifest,
+)
 from moeaelp.runs.run import Run
 from moeaelp.scoring.lead_method import lead_method
 from moeaelp.settings.names import EQUATION_FILE
@@ -19,7 +27,7 @@ _MOST_LINES = 200
 def show(command: str, result: Any, out: str | None) -> None:
     if isinstance(result, Run):
         if command != "report":
-            _SHOW_RUN[command](result)
+            _SHOW_RUN[type(result.facts)](result)
         if result.folder:
             print(f"\nReport: {result.folder / 'report.html'}")
         return
@@ -60,32 +68,33 @@ def _number_format(table: pd.DataFrame) -> str:
 
 
 def _heading(run: Run, what: str) -> None:
-    facts, target = run.manifest, run.manifest["target"]
+    facts = run.facts.as_kind(CohortManifest)
+    target = facts.target
     forced = run.headers[run.headers["forced"].astype(bool)]
     read_as = "".join(
         f" '{h}' is taken as {c}." for h, c in forced[["header", "taken_as"]].to_numpy()
     )
-    unit = f" ({target['unit']})" if target["unit"] else ""
-    eyes = counted(facts["eyes"], "simulated eye" if facts["simulated"] else "eye")
-    _say(f"{target['label']}{unit}, {eyes}.{read_as} {what}")
+    unit = f" ({target.unit})" if target.unit else ""
+    eyes = counted(facts.eyes, "simulated eye" if facts.simulated else "eye")
+    _say(f"{target.label}{unit}, {eyes}.{read_as} {what}")
     print()
 
 
 def _comparison(run: Run) -> None:
-    facts = run.manifest
-    trained = " to ".join(map(str, dict.fromkeys(facts["train_eyes"])))
-    splits = counted(facts["splits"], "split")
+    facts = run.facts.as_kind(CompareManifest)
+    trained = " to ".join(map(str, dict.fromkeys(facts.train_eyes)))
+    splits = counted(facts.splits, "split")
     how = f"Held-out errors, as means over {splits} with {trained} training eyes."
-    if facts["scheme"] == "external":
-        how = f"Errors on {facts['external_eyes']:,} external eyes, with nothing re-optimised."
+    if facts.scheme == "external":
+        how = f"Errors on {facts.external_eyes:,} external eyes, with nothing re-optimised."
     _heading(run, how)
     number, verdicts = _number_format(run.summary), run.verdicts
     table = run.summary[["method", *_METRICS]]
     if len(verdicts):
         verdict = verdicts[verdicts["role"] == "reference"].set_index("method")["verdict"]
-        table = table.assign(**{f"against {facts['reference']}": table["method"].map(verdict)})
+        table = table.assign(**{f"against {facts.reference}": table["method"].map(verdict)})
     _table(table, number)
-    if "reoptimised_accuracy" in run.tables:
+    if len(run.table("reoptimised_accuracy")):
         print("\nWith each lens's constant re-optimised on the external eyes:\n")
         _table(run.reoptimised_accuracy[["method", *_METRICS]], number)
     lead = lead_method(run.summary.set_index("method")["mae"].to_dict())
@@ -113,7 +122,7 @@ def _fit(run: Run) -> None:
 
 
 def _evaluation(run: Run) -> None:
-    zeroed = run.manifest["zeroed_on"]
+    zeroed = run.facts.as_kind(EvaluateManifest).zeroed_on
     _heading(run, f"Mean errors {f'were zeroed on the {zeroed}' if zeroed else 'are as found'}.")
     shares = [name for name in run.summary if name.startswith("within_")]
     _table(run.summary[["method", *_METRICS, *shares]], _number_format(run.summary))
@@ -124,29 +133,28 @@ def _evaluation(run: Run) -> None:
 
 
 def _constants(run: Run) -> None:
-    criterion = run.manifest["settings"]["criterion"]
+    criterion = run.facts.settings["criterion"]
     _heading(run, f"Constants by the criterion '{criterion}', with 95% intervals.")
     _table(run.constants, "{:.4f}")
 
 
 def _batch(run: Run) -> None:
-    if run.manifest["simulated"]:
+    if run.facts.simulated:
         print("These results include simulated eyes.\n")
-    if "summary" not in run.tables:
+    if run.table("summary").empty:
         _table(run.cells)
         print(
             f"\n{len(run.cells):,} comparisons, {run.cells['tasks'].sum():,} tasks. None was run."
         )
         return
-    front = ["cell", *run.manifest["grid"], "unit", "train_eyes"]
+    front = ["cell", *run.facts.as_kind(BatchManifest).grid, "unit", "train_eyes"]
     _table(run.summary[[*front, "method", "sd", "mae"]], _number_format(run.summary))
 
 
 _SHOW_RUN = {
-    "demo": _comparison,
-    "compare": _comparison,
-    "fit": _fit,
-    "evaluate": _evaluation,
-    "constants": _constants,
-    "batch": _batch,
+    CompareManifest: _comparison,
+    FitManifest: _fit,
+    EvaluateManifest: _evaluation,
+    ConstantsManifest: _constants,
+    BatchManifest: _batch,
 }

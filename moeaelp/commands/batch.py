@@ -10,7 +10,7 @@ from moeaelp.commands.compare import comparison_manifest, comparison_run
 from moeaelp.commands.saving import run_folder, save_with_report
 from moeaelp.execution.running import run_studies
 from moeaelp.planning import grid
-from moeaelp.runs.manifests import digest, new_manifest
+from moeaelp.runs.manifests import BatchManifest, digest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.across_cells import KEPT_TABLES, across_cells
 from moeaelp.settings.commands import BatchSettings
@@ -31,16 +31,19 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
     comparisons = grid.prepare(cells)
     manifests = [comparison_manifest(comparison, "compare") for comparison in comparisons]
     described = grid.cell_table(cells, comparisons)
-    manifest = new_manifest(
-        "batch",
-        settings,
-        digest(*(f"{own['id']}{cell.name}" for cell, own in zip(cells, manifests, strict=True))),
+    manifest = BatchManifest(
+        **identity(
+            "batch",
+            settings,
+            digest(*(f"{own.id}{cell.name}" for cell, own in zip(cells, manifests, strict=True))),
+        ),
+        seed=sorted({cell.settings.seed for cell in cells}),
         grid=list(cells[0].labels),
-        simulated=any(own["simulated"] for own in manifests),
-        methods=list(dict.fromkeys(name for own in manifests for name in own["methods"])),
-        notices=list(dict.fromkeys(notice for own in manifests for notice in own["notices"])),
-    ) | {"seed": sorted({cell.settings.seed for cell in cells})}
-    notices.tell(*manifest["notices"])
+        simulated=any(own.simulated for own in manifests),
+        methods=list(dict.fromkeys(name for own in manifests for name in own.methods)),
+        notices=list(dict.fromkeys(notice for own in manifests for notice in own.notices)),
+    )
+    notices.tell(*manifest.notices)
     if settings.dry_run:
         return Run(manifest, {"cells": described})
 
@@ -59,15 +62,14 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
             run = comparison_run(comparisons[index], manifests[index], results)
             if inner := folders[index]:
                 inner.save(run)
-            runs[index] = Run(run.manifest, {stem: run.tables[stem] for stem in KEPT_TABLES})
+            runs[index] = Run(run.facts, {stem: run.tables[stem] for stem in KEPT_TABLES})
         in_order = [runs[index] for index in range(len(cells))]
         later = [
             f"In {cell.name}: {notice}"
             for cell, run in zip(cells, in_order, strict=True)
-            for notice in run.manifest["notices"]
-            if notice not in manifest["notices"]
+            for notice in run.facts.notices
+            if notice not in manifest.notices
         ]
         notices.tell(*later)
-        manifest |= {"notices": manifest["notices"] + later}
-        whole = Run(manifest, across_cells(cells, described, in_order))
+        whole = Run(manifest.with_notices(later), across_cells(cells, described, in_order))
         return save_with_report(whole, folder, settings)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from moeaelp.execution.gathering import (
 from moeaelp.execution.running import Results
 from moeaelp.planning.comparison import Comparison, read_cohorts
 from moeaelp.planning.sample import about, row_table
-from moeaelp.runs.manifests import digest, new_manifest
+from moeaelp.runs.manifests import CompareManifest, digest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.influence import influence_table
 from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
@@ -60,7 +59,7 @@ def _compare(name: str, cohort: CohortSource, settings: CompareSettings) -> Run:
     )
 
 
-def comparison_manifest(comparison: Comparison, name: str) -> dict[str, Any]:
+def comparison_manifest(comparison: Comparison, name: str) -> CompareManifest:
     plan, settings, target = comparison.plan, comparison.settings, comparison.plan.target
     limits = settings.limits or default_limits(target, comparison.observed)
     margin, large_error = _MARGIN_IN_SDS * float(comparison.observed.std()), limits[-1]
@@ -69,12 +68,16 @@ def comparison_manifest(comparison: Comparison, name: str) -> dict[str, Any]:
     samples = [comparison.sample, *filter(None, [comparison.external])]
     train_eyes = [split.train_eyes for split in comparison.splits]
     external_notices = comparison.external.notices if comparison.external else []
-    return new_manifest(
-        name,
-        settings,
-        digest(*(sample.digest() for sample in samples), target.model_dump_json()),
-        **about(comparison.sample, target, plan.names)
-        | {"simulated": any(sample.simulated for sample in samples)},
+    cohort_facts = about(comparison.sample, target, plan.names)
+    cohort_facts["simulated"] = any(sample.simulated for sample in samples)
+    return CompareManifest(
+        **identity(
+            name,
+            settings,
+            digest(*(sample.digest() for sample in samples), target.model_dump_json()),
+        ),
+        seed=settings.seed,
+        **cohort_facts,
         predictors=list(plan.predictors),
         formulas=list(plan.formulas),
         coefficients=plan.coefficient_count(comparison.sample.eyes),
@@ -91,13 +94,12 @@ def comparison_manifest(comparison: Comparison, name: str) -> dict[str, Any]:
     )
 
 
-def comparison_run(comparison: Comparison, manifest: dict[str, Any], results: Results) -> Run:
-    notices = manifest["notices"] + task_notices(results)
-    return Run(manifest | {"notices": notices}, _tables(comparison, manifest, results))
+def comparison_run(comparison: Comparison, manifest: CompareManifest, results: Results) -> Run:
+    return Run(manifest.with_notices(task_notices(results)), _tables(comparison, manifest, results))
 
 
 def _tables(
-    comparison: Comparison, manifest: dict[str, Any], results: Results
+    comparison: Comparison, manifest: CompareManifest, results: Results
 ) -> dict[str, pd.DataFrame]:
     plan, names = comparison.plan, comparison.plan.names
     held_out = [
@@ -113,14 +115,14 @@ def _tables(
         held_out,
         reference=comparison.reference,
         formulas=plan.formulas,
-        margin=manifest["margin"],
-        large_error=manifest["large_error"],
+        margin=manifest.margin,
+        large_error=manifest.large_error,
     )
     scored = np.any([fold.held_out for fold in comparison.folds], axis=0)
     eyes, observed = take(comparison.eyes, scored), comparison.observed[scored]
     once = {n: v[scored] for n, v in out_of_fold(results, comparison.folds, names).items()}
     scoring = (
-        manifest["limits"],
+        manifest.limits,
         comparison.settings.seed,
         comparison.by,
         comparison.settings.resamples,

@@ -20,7 +20,7 @@ from moeaelp.optics.optimising import free_constants, optimise_constants
 from moeaelp.planning.applying import UNNAMED_LENS
 from moeaelp.planning.sample import BIOMETRY, Sample, about, find_lens_column, has_a_constant_by_eye
 from moeaelp.planning.study_plan import cautions, check_constants_are_used
-from moeaelp.runs.manifests import new_manifest
+from moeaelp.runs.manifests import ConstantsManifest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
 from moeaelp.settings.cohort_reading import USUAL_INDEX
@@ -40,7 +40,7 @@ def constants(cohort: CohortSource, settings: ConstantsSettings) -> Run:
     The result's table `constants` has each value with its 95 % interval.
     """
     run = find_constants(read_cohort(cohort, settings), settings)
-    notices.tell(*run.manifest["notices"])
+    notices.tell(*run.facts.notices)
     return keep(run, settings)
 
 
@@ -101,10 +101,9 @@ def find_constants(cohort: Cohort, settings: ConstantsSettings) -> Run:
         "predictions": prediction_table(scored, observed, predicted),
         "cohort": sample.description(),
     }
-    manifest = new_manifest(
-        "constants",
-        settings,
-        sample.digest(),
+    manifest = ConstantsManifest(
+        **identity("constants", settings, sample.digest()),
+        seed=settings.seed,
         **about(sample, target, settings.formula),
         formulas=list(settings.formula),
         optics={name: FORMULAS[name].optics.describe() for name in settings.formula},

@@ -1,6 +1,7 @@
 """The evaluate command: scores for columns of predictions, saved equations and formulas."""
 
 from dataclasses import replace
+from typing import Final
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from moeaelp.planning.study_plan import (
     check_constants_are_used,
     check_formula,
 )
-from moeaelp.runs.manifests import digest, new_manifest
+from moeaelp.runs.manifests import EvaluateManifest, digest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
 from moeaelp.scoring.scored_equations import equation_table
@@ -32,7 +33,7 @@ from moeaelp.settings.keywords import command
 from moeaelp.settings.names import SAVED_EQUATION
 from moeaelp.targets import REFRACTION, Target, choose_target
 
-ON_THE_COHORT = "cohort"
+ON_THE_COHORT: Final = "cohort"
 
 
 @command(EvaluateSettings)
@@ -42,7 +43,7 @@ def evaluate(cohort: CohortSource, settings: EvaluateSettings) -> Run:
     The result's tables include `summary`, `tests`, `subgroups` and `differences`.
     """
     run = evaluate_cohort(read_cohort(cohort, settings), settings)
-    notices.tell(*run.manifest["notices"])
+    notices.tell(*run.facts.notices)
     return keep(run, settings)
 
 
@@ -82,14 +83,17 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
     )
     notices = [n for rival in rivals.values() for n in rival.notices]
 
-    manifest = new_manifest(
-        "evaluate",
-        settings,
-        digest(sample.digest(), *(values.tobytes() for values in predicted.values())),
+    manifest = EvaluateManifest(
+        **identity(
+            "evaluate",
+            settings,
+            digest(sample.digest(), *(values.tobytes() for values in predicted.values())),
+        ),
+        seed=settings.seed,
         **about(sample, target, list(rivals)),
         formulas=[name for name in rivals if name not in equations],
         limits=list(limits),
-        zeroed_on=zeroed_on and (ON_THE_COHORT if on_cohort else "separate set"),
+        zeroed_on=(ON_THE_COHORT if on_cohort else "separate set") if zeroed_on else None,
         training_eyes_scored=seen,
         notices=list(
             dict.fromkeys([*sample.notices, *notices, *cautions(sample.eyes, settings.formula)])

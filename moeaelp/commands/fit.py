@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +24,7 @@ from moeaelp.planning.sample import Sample, about
 from moeaelp.planning.splits import Split
 from moeaelp.planning.study_plan import StudyPlan
 from moeaelp.planning.workload import Study
-from moeaelp.runs.manifests import digest, new_manifest
+from moeaelp.runs.manifests import FitManifest, digest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.influence import influence_table
 from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
@@ -98,12 +97,13 @@ class Fitting:
             self.sample.eyes, self.plan.target, tasks, self.settings.seed, keep_models=True
         )
 
-    def manifest(self) -> dict[str, Any]:
+    def manifest(self) -> FitManifest:
         target = self.plan.target
-        return new_manifest(
-            "fit",
-            self.settings,
-            digest(self.sample.digest(), target.model_dump_json()),
+        return FitManifest(
+            **identity(
+                "fit", self.settings, digest(self.sample.digest(), target.model_dump_json())
+            ),
+            seed=self.settings.seed,
             **about(self.sample, target, self.compared),
             method=self.settings.method,
             predictors=list(self.plan.predictors),
@@ -113,7 +113,7 @@ class Fitting:
             notices=self.sample.notices,
         )
 
-    def results(self, manifest: dict[str, Any], results: Results) -> Run:
+    def results(self, manifest: FitManifest, results: Results) -> Run:
         plan, eyes, method = self.plan, self.sample.eyes, self.settings.method
         whole, families = self.study.tasks[0]
         models = fitted_models(results, whole)
@@ -129,7 +129,7 @@ class Fitting:
             for fold in self.folds
         ]
         found = self.sample.tables | own
-        found |= eye_tables(eyes, observed, once, manifest["limits"], self.settings.seed)
+        found |= eye_tables(eyes, observed, once, manifest.limits, self.settings.seed)
         found |= {
             "chosen": _chosen(own, list(dict.fromkeys([*_RULES, method]))),
             "coefficient_intervals": _jackknife(models[method], [refit.model for refit in refits]),
@@ -139,8 +139,7 @@ class Fitting:
             "influence": influence_table(eyes, plan.target, plan.predictors),
         }
         equation = self._equation(models[method], refits).model_dump(mode="json")
-        notices = manifest["notices"] + task_notices(results)
-        return Run(manifest | {"notices": notices}, found, equation)
+        return Run(manifest.with_notices(task_notices(results)), found, equation)
 
     def _equation(self, model: Model, refits: list[Refit]) -> Equation:
         eyes = self.sample.eyes

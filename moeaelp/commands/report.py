@@ -26,7 +26,6 @@ def report(run: str | os.PathLike[str] | Run, settings: ReportSettings) -> Run:
     in_place = saved.folder is not None and path.resolve() == saved.folder.resolve()
     with locked_folder(path, in_place or settings.overwrite) as folder:
         if not in_place:
-            unfinished = {key: value for key, value in saved.manifest.items() if key != "tables"}
-            folder.begin(unfinished, settings.overwrite)
+            folder.begin(saved.facts, settings.overwrite)
             folder.save(saved)
         return draw(saved, folder, settings, settings.methods)

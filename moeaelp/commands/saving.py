@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from moeaelp import notices
 from moeaelp.runs.folder import RunFolder, locked_folder
+from moeaelp.runs.manifests import Manifest
 from moeaelp.runs.run import Run
 from moeaelp.settings.output import DrawSettings, RunSettings, TaskSettings
 
@@ -25,14 +26,12 @@ RUN_ID = "{id}"
 
 
 @contextmanager
-def run_folder(manifest: dict[str, Any], settings: RunSettings) -> Iterator[RunFolder | None]:
+def run_folder(manifest: Manifest, settings: RunSettings) -> Iterator[RunFolder | None]:
     out, overwrite = settings.out, settings.overwrite
     if out is None:
         yield None
         return
-    with locked_folder(
-        Path(os.fspath(out).replace(RUN_ID, manifest["id"][:8])), overwrite
-    ) as folder:
+    with locked_folder(Path(os.fspath(out).replace(RUN_ID, manifest.id[:8])), overwrite) as folder:
         folder.begin(manifest, overwrite)
         yield folder
 
@@ -54,13 +53,13 @@ def draw(run: Run, folder: RunFolder, settings: DrawSettings, methods: tuple[str
 
 def keep(run: Run, settings: RunSettings) -> Run:
     """Save a run that has no tasks to resume."""
-    with run_folder(run.manifest, settings) as folder:
+    with run_folder(run.facts, settings) as folder:
         return save_with_report(run, folder, settings)
 
 
 def run_and_keep(
     study: "Study",
-    manifest: dict[str, Any],
+    manifest: Manifest,
     score: "Callable[[Results], Run]",
     settings: TaskSettings,
     jobs: int | None,
@@ -70,9 +69,9 @@ def run_and_keep(
     from moeaelp.execution.running import run_studies
 
     with run_folder(manifest, settings) as folder:
-        notices.tell(*manifest["notices"])
+        notices.tell(*manifest.notices)
         [(_, results)] = run_studies([study], [folder], jobs, scheduler, settings.progress)
         run = score(results)
         del results  # as large as the tables, and the report needs the room
-        notices.tell(*run.manifest["notices"][len(manifest["notices"]) :])
+        notices.tell(*run.facts.notices[len(manifest.notices) :])
         return save_with_report(run, folder, settings)

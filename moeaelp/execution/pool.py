@@ -88,7 +88,7 @@ def _numbered(function: Callable[[Item], Result], index: int, item: Item) -> tup
 
 
 def _follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end when it does: loky's workers would outlive it."""
+    """Make a worker ignore Ctrl-C and exit when its parent dies, which loky does not do."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     collect_less()
 

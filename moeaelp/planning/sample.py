@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from moeaelp.cohort.files.cells import label_key
 from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import counted
 from moeaelp.methods.rules import LENS, LensColumn
+from moeaelp.runs.manifests import TargetFacts
 from moeaelp.targets import Target
 
 # Errors are shown against these wherever the cohort has them.
@@ -164,19 +165,27 @@ def match_lenses(labels: np.ndarray, known: Iterable[str]) -> np.ndarray:
     return np.array([spelling.get(label_key(name), name) for name in names])[which]
 
 
-def about(sample: Sample, target: Target, methods: Sequence[str]) -> dict[str, Any]:
-    """The manifest's facts on who was studied, and for what."""
-    return {
-        "simulated": sample.simulated,
-        "eyes": sample.size,
-        "patients": len(np.unique(sample.eyes["patient"])),
-        "target": {
-            "name": target.name,
-            "label": target.label,
-            "unit": target.unit,
-            "optics": target.describe_optics(),
-            "train_on": target.train_on,
-            "front_unit": target.for_training().unit,
-        },
-        "methods": list(methods),
-    }
+class CohortFacts(TypedDict):
+    simulated: bool
+    eyes: int
+    patients: int
+    target: TargetFacts
+    methods: list[str]
+
+
+def about(sample: Sample, target: Target, methods: Sequence[str]) -> CohortFacts:
+    """The manifest's fields on who was studied, and for what."""
+    return CohortFacts(
+        simulated=sample.simulated,
+        eyes=sample.size,
+        patients=len(np.unique(sample.eyes["patient"])),
+        target=TargetFacts(
+            name=target.name,
+            label=target.label,
+            unit=target.unit,
+            optics=target.describe_optics(),
+            train_on=target.train_on,
+            front_unit=target.for_training().unit,
+        ),
+        methods=list(methods),
+    )

@@ -22,9 +22,9 @@ def over_splits(view: View, pairs: list[tuple[str, str]]) -> pd.DataFrame:
     mae = by_split(view, "mae")
     compared = SplitDifferences(
         mae[methods].to_numpy().T - mae[rivals].to_numpy().T,
-        overlap_ratio(view.table("split_metrics"), view.facts["eyes"]),
+        overlap_ratio(view.table("split_metrics"), view.study.eyes),
     )
-    columns = {"method": methods, "against": rivals} | compared.columns(view.facts["margin"])
+    columns = {"method": methods, "against": rivals} | compared.columns(view.comparison.margin)
     return pd.DataFrame(columns).assign(p_adjusted=pair_p(view, "corrected-t", pairs))
 
 

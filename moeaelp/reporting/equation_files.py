@@ -58,11 +58,11 @@ def in_row(formula: str, row: int) -> str:
 
 
 def _headings(view: View, equation: Mapping[str, Any]) -> dict[str, str]:
-    target = view.facts["target"]
+    target = view.study.target
     known = {name: with_unit(column.label, column.unit) for name, column in COLUMNS.items()}
     inputs = known | {"sex": "Sex (male 1, female 0)"}
     outputs = {
-        "predicted": with_unit(f"Predicted: {target['label']}", target["unit"]),
+        "predicted": with_unit(f"Predicted: {target.label}", target.unit),
         "predicted_elp": "Predicted lens position (mm)",
         "predicted_refraction": "Predicted refraction for the IOL power (D)",
         "power_for_target": "IOL power for the target refraction (D)",

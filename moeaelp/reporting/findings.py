@@ -11,6 +11,7 @@ from moeaelp.reporting.contrasts import SIGNIFICANT, against_all, pair_p
 from moeaelp.reporting.formatting import decimals_for, fixed, p_clause, span
 from moeaelp.reporting.tables.grids import grid_keys
 from moeaelp.reporting.view import PARETO_METHODS, View, method_label
+from moeaelp.runs.manifests import BatchManifest
 
 _VERDICTS = ("better", "equivalent", "inconclusive", "worse")
 _CLAIMS = {
@@ -30,7 +31,7 @@ class Finding:
 
 
 def state_findings(view: View) -> list[Finding]:
-    found = list(_of_batch(view) if view.command == "batch" else _of_one_cohort(view))
+    found = list(_of_batch(view) if isinstance(view.facts, BatchManifest) else _of_one_cohort(view))
     if view.hidden:
         hidden = listed(map(method_label, view.hidden), most=len(view.hidden))
         evidence = f"Also in the run: {hidden}. Adjusted p values still allow for them."
@@ -45,7 +46,7 @@ def _of_one_cohort(view: View) -> Iterator[Finding]:
         why = "There is one method." if len(view.methods) == 1 else "There are too few patients."
         yield Finding("Nothing is compared.", why)
         return
-    shown = view.rivals if view.command in ("compare", "fit") else list(contrasts["against"])
+    shown = view.rivals if view.is_fitted_here else list(contrasts["against"])
     for row in contrasts.set_index("against", drop=False).loc[shown].itertuples():
         claim = _CLAIMS[row.verdict].format(lead, method_label(row.against))
         yield Finding(claim, _evidence(view, row), row.verdict)
@@ -59,10 +60,10 @@ def _headline(view: View) -> Finding:
     lead, mae = method_label(view.lead), view.amount(view.mae[view.lead])
     where = view.scored
     if view.splits and view.scheme != "external":
-        trained = " to ".join(f"{n:,}" for n in dict.fromkeys(view.facts["train_eyes"]))
+        trained = " to ".join(f"{n:,}" for n in dict.fromkeys(view.comparison.train_eyes))
         where = (
             f"That is on held-out eyes, over {counted(view.splits, 'split')} of "
-            f"{view.eyes(view.facts['eyes'])} with {trained} for training."
+            f"{view.eyes(view.study.eyes)} with {trained} for training."
         )
     best = view.best(view.methods)
     if view.lead_is_picked:
@@ -91,7 +92,7 @@ def _evidence(view: View, row: Any) -> str:
         )
     said += f" ({p_clause(row.p)}). It won {row.share_won:.0%} of splits."
     if row.verdict == "equivalent":
-        said += f" The interval lies within the margin of ±{view.limit(view.facts['margin'])}."
+        said += f" The interval lies within the margin of ±{view.limit(view.comparison.margin)}."
     elif row.verdict != "inconclusive" and row.p_adjusted >= SIGNIFICANT:
         said += f" This does not survive adjustment for all pairs ({p_clause(row.p_adjusted)})."
     return said
@@ -114,7 +115,7 @@ def _not_beaten(view: View, method: str, contrasts: pd.DataFrame) -> Iterator[Fi
         if method == view.lead and standing["against"].isin(_CONTROLS).any():
             evidence.append("So these results give multi-objective fitting no credit of its own.")
         yield Finding(claim, " ".join(evidence))
-    if method == view.lead and "ols" not in view.facts["methods"]:
+    if method == view.lead and "ols" not in view.facts.methods:
         yield Finding(
             "Least squares was not among the methods.",
             "Add ols and ridge before crediting a gain to the Pareto solution: keeping every "

@@ -19,14 +19,8 @@ from moeaelp.reporting.procedure import methods_paragraphs
 from moeaelp.reporting.tables import by_eye, by_split, cohorts, grids, models
 from moeaelp.reporting.tables.printed import Table
 from moeaelp.reporting.view import View, method_label
+from moeaelp.runs.manifests import BatchManifest, EvaluateManifest
 
-_TITLES = {
-    "compare": "Comparison of methods",
-    "fit": "Fitted equation",
-    "evaluate": "Evaluation of predictions",
-    "constants": "Lens constants",
-    "batch": "Batch of comparisons",
-}
 _MAIN_PAPER = (
     "These figures, measures and tests follow “Prediction of Effective Lens Position Using "
     "Multiobjective Evolutionary Algorithm”, called the main paper here."
@@ -91,7 +85,8 @@ def page_html(view: View, sections: Sequence[Section], drawn: Mapping[str, Rende
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     page = environment.from_string(source).render(
         view=view,
-        title=_TITLES[view.command],
+        title=view.facts.title,
+        is_batch=isinstance(view.facts, BatchManifest),
         disclaimer=DISCLAIMER,
         forced=_forced_headers(view),
         findings=state_findings(view),
@@ -109,9 +104,12 @@ def _forced_headers(view: View) -> list[tuple[str, str]]:
 
 
 def _eyes_per_coefficient(view: View) -> list[str]:
-    if not view.facts.get("predictors") or len(view.formulas) == len(view.methods):
+    if not (view.is_fitted_here and view.training.predictors) or len(view.formulas) == len(
+        view.methods
+    ):
         return []
-    eyes, count = view.facts.get("train_eyes", [view.facts["eyes"]])[0], view.facts["coefficients"]
+    eyes = view.comparison.train_eyes[0] if view.splits else view.study.eyes
+    count = view.training.coefficients
     said = (
         f"A linear equation has {count} coefficients and {eyes:,} training eyes here: "
         f"{eyes / count:.1f} eyes per coefficient."
@@ -121,10 +119,10 @@ def _eyes_per_coefficient(view: View) -> list[str]:
 
 def _equations(view: View) -> list[tuple[str, str, str]]:
     """The label, text and optics of each, the lead's first. A formula may have optics alone."""
-    if view.command == "batch":
+    if isinstance(view.facts, BatchManifest):
         return []
     # In an evaluation, a column of predictions may bear a formula's name.
-    built_in = view.settings["formula"] if view.command == "evaluate" else FORMULAS
+    built_in = view.settings["formula"] if isinstance(view.facts, EvaluateManifest) else FORMULAS
     found = {
         name: (method_label(name), "", FORMULAS[name].optics.describe())
         for name in view.methods

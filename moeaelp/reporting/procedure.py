@@ -7,6 +7,7 @@ from moeaelp.optics.formulas import FORMULAS
 from moeaelp.reporting.tables.grids import grid_keys
 from moeaelp.reporting.tables.models import arc_kind, objective_names, shows_search
 from moeaelp.reporting.view import View, column_label, method_label
+from moeaelp.runs.manifests import BatchManifest, ConstantsManifest, EvaluateManifest
 from moeaelp.scoring.predictions import DEFAULT_RESAMPLES
 from moeaelp.settings.names import METHODS, RECOMMENDED, SAVED_EQUATION
 from moeaelp.targets import BACK_CALCULATED, REFRACTION
@@ -36,12 +37,12 @@ _NAMED_LIBRARIES = ("moeaelp", "pymoo", "numpy", "scipy", "scikit-learn")
 def methods_paragraphs(view: View) -> list[str]:
     parts = (
         [_of_batch(view)]
-        if view.command == "batch"
+        if isinstance(view.facts, BatchManifest)
         else [_eyes(view), _methods(view), _search(view), _statistics(view)]
     )
-    versions = view.facts["versions"]
+    versions = view.facts.versions
     software = listed(f"{name} {versions[name]}" for name in _NAMED_LIBRARIES if name in versions)
-    seed = view.facts["seed"]
+    seed = view.facts.seed
     seeds = listed(seed) if isinstance(seed, list) else seed
     paragraphs = [" ".join(sentences) for sentences in parts]
     return [*filter(None, paragraphs), f"The analysis used {software}, with random seed {seeds}."]
@@ -53,14 +54,14 @@ def _in_a_sentence(column: str) -> str:
 
 
 def _eyes(view: View) -> Iterator[str]:
-    facts, settings, target = view.facts, view.settings, view.facts["target"]
-    yield f"We studied {view.eyes(facts['eyes'])} of {counted(facts['patients'], 'patient')}."
+    facts, settings, target = view.study, view.settings, view.study.target
+    yield f"We studied {view.eyes(facts.eyes)} of {counted(facts.patients, 'patient')}."
     if settings["where"]:
         yield f"Eyes had to meet the condition {settings['where']}."
     if settings["one_eye"]:
         which = "The first eye" if settings["one_eye"] == "first" else "One eye, drawn at random,"
         yield f"{which} of each patient was kept."
-    outcome = target["label"].lower() if target["label"] != target["name"] else target["name"]
+    outcome = target.label.lower() if target.label != target.name else target.name
     yield f"The outcome was {outcome}" + (f", in {view.unit}." if view.unit else ".")
     if settings["lane"] != 6:
         yield f"Refractions were corrected from a lane of {settings['lane']:g} m to 6 m."
@@ -68,24 +69,24 @@ def _eyes(view: View) -> Iterator[str]:
 
 
 def _methods(view: View) -> Iterator[str]:
-    facts, settings = view.facts, view.settings
+    facts, settings = view.study, view.settings
     built_in = [name for name in view.formulas if name in METHODS]
     formulas = listed(map(method_label, built_in), most=len(METHODS))
     supplied = [method_label(name) for name in view.formulas if name not in METHODS]
-    if view.command == "constants":
+    if isinstance(view.facts, ConstantsManifest):
         groups = "lens model and surgeon" if settings["by_surgeon"] else "lens model"
         how = _CRITERIA[settings["criterion"]]
         yield f"The constants of {formulas} were optimised for each {groups} {how}."
-    elif view.command == "evaluate":
+    elif isinstance(view.facts, EvaluateManifest):
         yield f"We scored {listed(map(method_label, view.methods), most=len(view.methods))}."
         if SAVED_EQUATION in view.methods:
             yield "No saved equation's coefficients were refitted."
         by_constant = settings["zero_by"] == "constant"
         how = "by moving each lens's constant" if by_constant else "by subtraction"
-        yield f"Mean errors were {f'zeroed {how}' if facts['zeroed_on'] else 'left as found'}."
+        yield f"Mean errors were {f'zeroed {how}' if view.facts.zeroed_on else 'left as found'}."
     else:
         yield from _fitted_methods(view)
-        in_dioptres = facts["target"]["name"] == "refraction"
+        in_dioptres = facts.target.name == "refraction"
         held = [n for n in built_in if in_dioptres and FORMULAS[n].main in settings["constants"]]
         what = "lens constant" if in_dioptres else "offset"
         for names, how in (
@@ -105,21 +106,21 @@ def _methods(view: View) -> Iterator[str]:
 
 
 def _fitted_methods(view: View) -> Iterator[str]:
-    facts, settings, target = view.facts, view.settings, view.facts["target"]
+    facts, settings, target = view.training, view.settings, view.study.target
     if len(view.formulas) == len(view.methods):
         return
-    predictors = facts["predictors"]
+    predictors = facts.predictors
     yield f"The predictors were {listed(map(_in_a_sentence, predictors), most=len(predictors))}."
-    if facts["coefficients"] > len(predictors) + 1:
+    if facts.coefficients > len(predictors) + 1:
         yield "Each lens model had an intercept of its own."
-    if target["train_on"]:
+    if target.train_on:
         yield (
-            f"Equations were fitted to the {_in_a_sentence(target['train_on'])}, in mm, and an "
+            f"Equations were fitted to the {_in_a_sentence(target.train_on)}, in mm, and an "
             "offset was then fitted to the refractions."
         )
-    if target["name"] in (REFRACTION, BACK_CALCULATED):
-        yield f"Lens position and refraction were related by this optics: {target['optics']}."
-    toward = "the optimised formulas" if target["front_unit"] == "D" else "zero"
+    if target.name in (REFRACTION, BACK_CALCULATED):
+        yield f"Lens position and refraction were related by this optics: {target.optics}."
+    toward = "the optimised formulas" if target.front_unit == "D" else "zero"
     start = "the mean of the arc" if settings["errors"] == "absolute" else "least squares"
     meanings = _METHOD_IS | {
         RECOMMENDED: f"{start}, with its slopes shrunk toward {toward} by Bayesian averaging over "
@@ -170,9 +171,8 @@ def _search(view: View) -> Iterator[str]:
 
 
 def _statistics(view: View) -> Iterator[str]:
-    facts = view.facts
     if view.scheme == "random":
-        trained = " to ".join(f"{n:,}" for n in dict.fromkeys(facts["train_eyes"]))
+        trained = " to ".join(f"{n:,}" for n in dict.fromkeys(view.comparison.train_eyes))
         yield (
             f"The cohort was divided in {counted(view.splits, 'random split')}, with {trained} "
             "eyes for training and the rest held out."
@@ -180,14 +180,14 @@ def _statistics(view: View) -> Iterator[str]:
     elif view.scheme == "hold-out":
         column = _in_a_sentence(view.settings["hold_out"])
         yield f"Each of the {view.splits} groups of {column} was held out in turn."
-    if view.command in ("compare", "fit") and view.scheme != "external":
+    if view.is_fitted_here and view.scheme != "external":
         yield "A patient's eyes stayed together, and all that was fitted saw training eyes only."
     if view.splits > 1 and len(view.methods) > 1:
         yield (
             "Held-out mean absolute errors were compared by the corrected resampled t test of "
             "Nadeau and Bengio, which allows for the overlap of splits. Methods were called "
             "equivalent if the 95% interval of their difference lay within "
-            f"±{view.limit(facts['margin'])}."
+            f"±{view.limit(view.comparison.margin)}."
         )
     yield view.scored
     if view.has("bootstrap"):

@@ -12,6 +12,7 @@ from moeaelp.reporting.page import outline, page_html
 from moeaelp.reporting.view import View
 from moeaelp.reporting.workbooks import tables_workbook
 from moeaelp.runs.files import csv_bytes
+from moeaelp.runs.manifests import CompareManifest
 from moeaelp.runs.run import Run
 from moeaelp.settings.output import DrawSettings
 
@@ -31,7 +32,7 @@ def render_files(
 
     charts = [chart for section in sections for chart in section.charts]
     # Workers repay their start only when a comparison has just started them.
-    workers_are_up = view.command == "compare" and run.folder is None
+    workers_are_up = isinstance(view.facts, CompareManifest) and run.folder is None
     drawn = _rendered(charts, settings, settings.jobs if workers_are_up else 1)
     for chart in charts:
         yield f"figures/{chart.name}.csv", csv_bytes(chart.saved_numbers)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
@@ -13,6 +12,13 @@ from moeaelp.cohort.wording import counted
 from moeaelp.errors import InputError
 from moeaelp.planning.splits import FOLDS
 from moeaelp.reporting.formatting import decimals_for, fixed
+from moeaelp.runs.manifests import (
+    CohortManifest,
+    CompareManifest,
+    ConstantsManifest,
+    EvaluateManifest,
+    TrainingManifest,
+)
 from moeaelp.runs.run import Run
 from moeaelp.scoring.lead_method import lead_method, named_lead
 from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED, SAVED_EQUATION
@@ -37,25 +43,36 @@ def column_label(name: str) -> str:
 
 class View:
     def __init__(self, run: Run, methods: Sequence[str] = ()) -> None:
-        self.run, self.facts = run, run.manifest
-        self.settings: dict[str, Any] = self.facts["settings"]
-        self.command: str = "compare" if self.facts["command"] == "demo" else self.facts["command"]
-        self.simulated: bool = self.facts["simulated"]
-        known: list[str] = self.facts["methods"]
+        facts = run.facts
+        self.run, self.facts, self.settings = run, facts, facts.settings
+        self.simulated, known = facts.simulated, facts.methods
         if unknown := [name for name in methods if name not in known]:
             raise InputError(f"The run has no method {unknown[0]}. It has {', '.join(known)}.")
         self.methods = [name for name in known if name in methods or not methods]
         self.hidden = [name for name in known if name not in self.methods]
-        self.unit: str = self.facts.get("target", {}).get("unit", "")
-        self.scheme: str = self.facts.get("scheme", "")
-        self.splits: int = self.facts.get("splits", 0)
+        self.unit = facts.target.unit if isinstance(facts, CohortManifest) else ""
+        self.is_fitted_here = isinstance(facts, TrainingManifest)
+        self.scheme = facts.scheme if isinstance(facts, CompareManifest) else ""
+        self.splits = facts.splits if isinstance(facts, CompareManifest) else 0
         self._asked_for = tuple(methods)
         self._tables: dict[str, pd.DataFrame] = {}
 
+    @property
+    def study(self) -> CohortManifest:
+        return self.facts.as_kind(CohortManifest)
+
+    @property
+    def training(self) -> TrainingManifest:
+        return self.facts.as_kind(TrainingManifest)
+
+    @property
+    def comparison(self) -> CompareManifest:
+        return self.facts.as_kind(CompareManifest)
+
     def table(self, stem: str) -> pd.DataFrame:
-        """The rows of the methods shown. It is empty if the run has no such table."""
+        """The rows of the methods shown. It has none if this run lacks the table."""
         if stem not in self._tables:
-            table = self.run.tables[stem] if stem in self.run.tables else pd.DataFrame()
+            table = self.run.table(stem)
             for column in ("method", "method_a", "method_b", "formula", "rule"):
                 if self._asked_for and column in table:
                     table = table[table[column].isin(self._asked_for)]
@@ -74,12 +91,12 @@ class View:
     @cached_property
     def lead(self) -> str:
         """The method that the report is about."""
-        return lead_method(self.mae, self.facts.get("method"))
+        return lead_method(self.mae, self.facts.kept_method)
 
     @property
     def lead_is_picked(self) -> bool:
         """Whether the lead was chosen for its score, which flatters it."""
-        return not named_lead(self.methods, self.facts.get("method")) and len(self.methods) > 1
+        return not named_lead(self.methods, self.facts.kept_method) and len(self.methods) > 1
 
     def best(self, methods: Sequence[str]) -> str:
         return min(methods, key=self.mae.__getitem__)
@@ -87,8 +104,8 @@ class View:
     @cached_property
     def formulas(self) -> list[str]:
         """Built-in formulas and columns of predictions."""
-        if "formulas" in self.facts:
-            return [name for name in self.methods if name in self.facts["formulas"]]
+        if isinstance(self.facts, CohortManifest):
+            return [name for name in self.methods if name in self.facts.formulas]
         return [name for name in self.methods if name not in METHODS]
 
     @cached_property
@@ -96,7 +113,7 @@ class View:
         """The lead's chief rivals: the reference, least squares, ridge and the best formula."""
         others = [name for name in self.methods if name != self.lead]
         formulas = [name for name in self.formulas if name in others]
-        wanted = [self.facts.get("reference"), "ols", "ridge"]
+        wanted = [self.comparison.reference if self.scheme else None, "ols", "ridge"]
         wanted += [self.best(formulas)] if formulas else []
         found = [name for name in dict.fromkeys(wanted) if name in others]
         return found or ([self.best(others)] if others else [])
@@ -105,7 +122,7 @@ class View:
     def featured(self) -> list[str]:
         """The methods for a figure that has no room for many, with the lead first."""
         others = self.methods if len(self.methods) <= _ROOM_FOR else self.rivals
-        if self.command in ("evaluate", "constants"):
+        if not self.is_fitted_here:
             others = sorted(self.methods, key=self.mae.__getitem__)
         return list(dict.fromkeys([self.lead, *others]))[:_ROOM_FOR]
 
@@ -124,7 +141,7 @@ class View:
 
     def outcomes(self, method: str) -> tuple[Floats, Floats]:
         """Observed and predicted, once for each eye of the table `eyes`."""
-        table = self.table("out_of_fold" if self.command in ("compare", "fit") else "predictions")
+        table = self.table(self.study.eye_predictions)
         own = (table["method"] == method).to_numpy()
         return table["observed"].to_numpy(float)[own], table["predicted"].to_numpy(float)[own]
 
@@ -136,15 +153,15 @@ class View:
     def scored(self) -> str:
         """A sentence on how the eyes were predicted, for the note of each table over eyes."""
         eyes = self.eyes(int(self.table("accuracy")["eyes"].iloc[0]))
-        if self.command == "constants":
+        if isinstance(self.facts, ConstantsManifest):
             return f"In-sample: the constants were optimised on these same {eyes}."
-        if self.command == "evaluate":
+        if isinstance(self.facts, EvaluateManifest):
             said = f"Predictions for {eyes}."
-            if self.facts["zeroed_on"] == "cohort":
+            if self.facts.zeroed_on == "cohort":
                 said += " In-sample: mean errors were zeroed on these same eyes."
-            elif self.facts["zeroed_on"]:
+            elif self.facts.zeroed_on:
                 said += " Mean errors were zeroed on a separate set."
-            if (seen := self.facts["training_eyes_scored"]) and SAVED_EQUATION in self.methods:
+            if (seen := self.facts.training_eyes_scored) and SAVED_EQUATION in self.methods:
                 said += f" In-sample: a saved equation was trained on {seen:,} of these eyes."
             return said
         if self.scheme == "external":
@@ -155,13 +172,13 @@ class View:
 
     @property
     def folds(self) -> int:
-        return min(FOLDS, self.facts["patients"])
+        return min(FOLDS, self.study.patients)
 
     @property
     def per_eye_caveat(self) -> str:
         if self.scheme == "external":
             return "Tests over eyes judge these fitted equations, not how they vary with training."
-        if self.command in ("compare", "fit"):
+        if self.is_fitted_here:
             return (
                 "Tests and intervals over eyes ignore the variation between training sets, so on "
                 "cross-validated predictions they can overstate the evidence."

@@ -15,7 +15,8 @@ from pydantic_core import to_json
 from moeaelp.errors import InputError
 
 UNFINISHED = ".part"
-# A spreadsheet runs a cell that starts with one of these. Guarding "'" keeps it reversible.
+# A spreadsheet runs a cell that starts with one of these, so it gets an apostrophe in front. A cell
+# that starts with an apostrophe gets one too, so that reading can always remove the first.
 _GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")
 _QUOTED = re.compile(r'[,"\r\n]')
 _ROWS_AT_ONCE = 250_000

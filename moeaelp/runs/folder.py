@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from moeaelp.errors import InputError
 from moeaelp.runs.files import atomic, text_columns, write_csv
+from moeaelp.runs.manifests import Manifest
 from moeaelp.runs.run import MANIFEST, Run, read_manifest
 from moeaelp.settings.names import EQUATION_FILE
 
@@ -26,7 +27,7 @@ class RunFolder:
         self._written = set(ledger.read_text("utf-8").split()) if ledger.exists() else set()
 
     def wrote(self, name: str) -> bool:
-        """Whether the file belongs to this run. Any other may be left from other data."""
+        """Whether this run wrote the file. A file that it did not write may be from other data."""
         return name in self._written
 
     @contextmanager
@@ -48,7 +49,7 @@ class RunFolder:
         return RunFolder(self.path / name)
 
     def save(self, run: Run) -> None:
-        """The manifest goes last: its list of tables says that the run is finished."""
+        """Write the tables and then the manifest, whose list of tables marks the run finished."""
         for stem in run.tables:
             self._refuse_if_foreign(f"{stem}.csv")
         for stem, table in run.tables.items():
@@ -59,19 +60,19 @@ class RunFolder:
         tables = {stem: text_columns(table) for stem, table in run.tables.items()}
         self.write_json(MANIFEST, run.manifest | {"tables": tables})
 
-    def begin(self, manifest: dict[str, Any], overwrite: bool) -> None:
-        """Resume the same run, or start a new one where that loses nothing."""
+    def begin(self, manifest: Manifest, overwrite: bool) -> None:
+        """Start the run, or resume it. Another run is replaced only with `overwrite`."""
         earlier = read_manifest(self.path)
         if overwrite:
             self._clear()
-        elif earlier and earlier.get("id") == manifest["id"]:
+        elif earlier and earlier.get("id") == manifest.id:
             return
         elif earlier or self._written - {MANIFEST}:
             raise InputError(
                 f"{self.path} holds a run with other data or settings, or from another version. "
                 "Choose another --out, or give --overwrite to replace that run."
             )
-        self.write_json(MANIFEST, manifest)
+        self.write_json(MANIFEST, manifest.model_copy(update={"tables": None}).as_json())
 
     def _refuse_if_foreign(self, name: str) -> None:
         if not self.wrote(name) and (self.path / name).is_file():
@@ -86,7 +87,7 @@ class RunFolder:
         self._refuse_if_foreign(name)
         self.path.mkdir(parents=True, exist_ok=True)
         with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:
-            ledger.write(f"\n{name}")  # the break comes first, as the last line may be cut short
+            ledger.write(f"\n{name}")  # a kill may have left the last line without its break
         self._written.add(name)
 
     def _clear(self) -> None:
@@ -111,7 +112,7 @@ class RunFolder:
 
 @contextmanager
 def locked_folder(path: Path, overwrite: bool = False) -> Iterator[RunFolder]:
-    """The folder, for this process alone. Someone else's is entered only with `overwrite`."""
+    """Lock the folder for this process. One with the user's own files needs `overwrite`."""
     if any(part.is_file() for part in (path, *path.parents)):
         raise InputError(f"--out takes a folder here, and {path} is a file or lies under one.")
     present = {entry.name for entry in path.iterdir()} if path.exists() else set()

@@ -1,35 +1,176 @@
-"""What a run records of itself: its command, its settings and its identity."""
+"""What a run records of itself in manifest.json, with one class for each command."""
 
 import hashlib
 import json
-from typing import Any
+from functools import cache
+from importlib import metadata
+from typing import Any, ClassVar, Literal, Self, TypedDict, TypeVar
 
-from moeaelp.runs.run import FORMAT, FORMAT_VERSION, library_versions
+from pydantic import BaseModel, ConfigDict
+
 from moeaelp.settings.checking import Settings
 from moeaelp.settings.output import PoolSettings
+from moeaelp.stored_formats import StoredFormat
 
+FORMAT = "moeaelp-run"
+RUN_FORMAT = StoredFormat()
 _SOURCES = ("constants", "equation", "external", "implant", "scheduler", "zero")
+_LIBRARIES = (
+    *("moeaelp", "numpy", "scipy", "pandas", "numba", "pymoo", "moocore"),
+    *("scikit-learn", "matplotlib", "joblib"),
+)
+
+Kind = TypeVar("Kind", bound="Manifest")
 
 
-def new_manifest(
-    command: str, settings: Settings, cohort_hash: str, **facts: Any
-) -> dict[str, Any]:
-    """`id` stands for all that decides the numbers: two runs with one id may share a folder."""
-    shown = {name: _plain(name, value) for name, value in settings}
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class TargetFacts(_Record):
+    name: str
+    label: str
+    unit: str
+    optics: str
+    train_on: str | None
+    front_unit: str
+
+
+class Manifest(_Record):
+    """A field added to any manifest needs a default, or a migration in `RUN_FORMAT`."""
+
+    title: ClassVar[str]
+
+    format: str = FORMAT
+    format_version: int = RUN_FORMAT.version
+    command: str
+    id: str  # stands for all that decides the numbers: two runs with one id may share a folder
+    settings: dict[str, Any]  # the options as that version of moeaelp named them
+    seed: int | list[int]  # a batch lists those of its cells
+    cohort_hash: str
+    versions: dict[str, str]
+    simulated: bool
+    methods: list[str]
+    notices: list[str]
+    tables: dict[str, list[str]] | None = None  # once the run is saved, each one's text columns
+
+    @property
+    def kept_method(self) -> str | None:
+        """The method whose equation the run saves, if it saves one."""
+        return None
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"tables"} if self.tables is None else None)
+
+    def as_kind(self, kind: type[Kind]) -> Kind:
+        """This manifest, for code that only runs of that kind reach."""
+        if not isinstance(self, kind):
+            raise TypeError(f"A run of {self.command} has no {kind.__name__}.")
+        return self
+
+    def with_notices(self, notices: list[str]) -> Self:
+        return self.model_copy(update={"notices": self.notices + notices})
+
+
+class CohortManifest(Manifest):
+    """A run that scores one prediction for each eye of a cohort."""
+
+    eye_predictions: ClassVar[str] = "predictions"  # the table that holds them
+
+    eyes: int
+    patients: int
+    target: TargetFacts
+    formulas: list[str]  # the methods that are built-in formulas or columns of predictions
+    limits: list[float]
+
+
+class TrainingManifest(CohortManifest):
+    """A run that fits methods to some eyes and predicts others."""
+
+    eye_predictions = "out_of_fold"
+
+    predictors: list[str]
+    coefficients: int  # how many a linear equation has
+
+
+class CompareManifest(TrainingManifest):
+    title = "Comparison of methods"
+
+    scheme: Literal["random", "hold-out", "external"]
+    splits: int
+    groups: list[str]  # with --hold-out, the group that each split leaves out
+    train_eyes: list[int]  # the fewest and the most in any split
+    external_eyes: int | None
+    reference: str
+    margin: float
+    large_error: float
+
+
+class FitManifest(TrainingManifest):
+    title = "Fitted equation"
+
+    method: str
+
+    @property
+    def kept_method(self) -> str:
+        return self.method
+
+
+class EvaluateManifest(CohortManifest):
+    title = "Evaluation of predictions"
+
+    zeroed_on: Literal["cohort", "separate set"] | None
+    training_eyes_scored: int
+
+
+class ConstantsManifest(CohortManifest):
+    title = "Lens constants"
+
+    optics: dict[str, str]  # by formula
+
+
+class BatchManifest(Manifest):
+    title = "Batch of comparisons"
+
+    grid: list[str]
+
+
+MANIFESTS: dict[str, type[Manifest]] = {
+    "demo": CompareManifest,
+    "compare": CompareManifest,
+    "fit": FitManifest,
+    "evaluate": EvaluateManifest,
+    "constants": ConstantsManifest,
+    "batch": BatchManifest,
+}
+
+
+class Identity(TypedDict):
+    command: str
+    id: str
+    settings: dict[str, Any]
+    cohort_hash: str
+    versions: dict[str, str]
+
+
+def identity(command: str, settings: Settings, cohort_hash: str) -> Identity:
+    """The fields with which every manifest starts."""
+    shown = {name: _recorded(name, value) for name, value in settings.recorded().items()}
     deciding = {k: v for k, v in shown.items() if k not in (*PoolSettings.model_fields, "dry_run")}
     versions = library_versions()
-    identity = json.dumps([command, deciding, cohort_hash, versions["moeaelp"]], sort_keys=True)
-    return {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "command": command,
-        "id": digest(identity),
-        "settings": shown,
-        "seed": shown.get("seed"),
-        "cohort_hash": cohort_hash,
-        "versions": versions,
-        **facts,
-    }
+    run_id = json.dumps([command, deciding, cohort_hash, versions["moeaelp"]], sort_keys=True)
+    return Identity(
+        command=command,
+        id=digest(run_id),
+        settings=shown,
+        cohort_hash=cohort_hash,
+        versions=versions,
+    )
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in _LIBRARIES}
 
 
 def digest(*parts: str | bytes) -> str:
@@ -37,7 +178,7 @@ def digest(*parts: str | bytes) -> str:
     return hashlib.sha256(b"\0".join(encoded)).hexdigest()
 
 
-def _plain(name: str, value: Any) -> Any:
+def _recorded(name: str, value: Any) -> Any:
     if name == "constants" and isinstance(value, dict):
         return value
     # The cohort's hash covers what these hold, and a path may have someone's name in it.

@@ -4,8 +4,6 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -13,30 +11,36 @@ import pandas as pd
 
 from moeaelp.errors import InputError
 from moeaelp.runs.files import read_csv
+from moeaelp.runs.manifests import FORMAT, MANIFESTS, RUN_FORMAT, FitManifest, Manifest
+from moeaelp.runs.table_schemas import check_table, schema_of
 from moeaelp.settings.names import EQUATION_FILE
 
-FORMAT = "moeaelp-run"
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-_LIBRARIES = (
-    *("moeaelp", "numpy", "scipy", "pandas", "numba", "pymoo", "moocore"),
-    *("scikit-learn", "matplotlib", "joblib"),
-)
-
-
-@cache
-def library_versions() -> dict[str, str]:
-    return {name: metadata.version(name) for name in _LIBRARIES}
 
 
 @dataclass(frozen=True, repr=False)
 class Run:
-    """Each table is also an attribute, named as its file is: `run.summary` is summary.csv."""
+    """A command's results. Each table is also an attribute: `run.summary` is summary.csv."""
 
-    manifest: dict[str, Any]
+    facts: Manifest
     tables: Mapping[str, pd.DataFrame]
     equation: dict[str, Any] | None = None
     folder: Path | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tables, _SavedTables):
+            for name, table in self.tables.items():
+                check_table(name, table)
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """The `facts` as manifest.json has them."""
+        return self.facts.as_json()
+
+    def table(self, name: str) -> pd.DataFrame:
+        """The table, with no rows if this run lacks it. A name that no run has is an error."""
+        columns = schema_of(name).columns
+        return self.tables[name] if name in self.tables else pd.DataFrame(columns=list(columns))
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name not in self.__dict__.get("tables", ()):
@@ -47,11 +51,11 @@ class Run:
         return [*super().__dir__(), *self.tables]
 
     def __repr__(self) -> str:
-        return f"<Run of {self.manifest['command']}: {', '.join(self.tables)}>"
+        return f"<Run of {self.facts.command}: {', '.join(self.tables)}>"
 
 
 class _SavedTables(Mapping[str, pd.DataFrame]):
-    """Each is read when first asked for: most uses never need the millions of predictions."""
+    """Reads each table on first use, since `predictions` can have millions of rows."""
 
     def __init__(self, folder: Path, text_columns: dict[str, list[str]]) -> None:
         self._folder, self._text_columns = folder, text_columns
@@ -88,17 +92,20 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 def load_run(folder: str | os.PathLike[str]) -> Run:
     """The results that a finished command saved in `folder`."""
     folder = Path(folder)
-    manifest = read_manifest(folder)
-    if manifest is None:
+    content = read_manifest(folder)
+    if content is None:
         raise InputError(f"{folder} is not a run folder: it has no {MANIFEST} from moeaelp.")
-    if manifest.get("format_version") != FORMAT_VERSION:
-        raise InputError(f"{folder} was written by a newer moeaelp. Upgrade to open it.")
-    if "tables" not in manifest:
+    content = RUN_FORMAT.upgraded(content, folder)
+    try:
+        manifest = MANIFESTS[content["command"]].model_validate(content)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{folder / MANIFEST} is damaged. Repeat the run.") from error
+    if manifest.tables is None:
         raise InputError(f"The run in {folder} did not finish. Repeat its command to resume it.")
     equation = None
-    if manifest["command"] == "fit":
+    if isinstance(manifest, FitManifest):
         try:
             equation = json.loads((folder / EQUATION_FILE).read_bytes())
         except (OSError, ValueError) as error:
             raise InputError(f"{folder / EQUATION_FILE} is missing or damaged.") from error
-    return Run(manifest, _SavedTables(folder, manifest["tables"]), equation, folder)
+    return Run(manifest, _SavedTables(folder, manifest.tables), equation, folder)

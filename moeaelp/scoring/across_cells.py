@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from moeaelp.planning.grid import labels_apart_from
+from moeaelp.runs.manifests import CompareManifest
 from moeaelp.runs.run import Run
 from moeaelp.scoring.split_scores import overlap_ratio
 from moeaelp.settings.study_files import Cell
@@ -43,11 +44,12 @@ def _contrasts(cells: Sequence[Cell], runs: Sequence[Run]) -> Iterator[dict[str,
     """Each set of predictors against each earlier one: the same method, eyes and splits."""
     alike: dict[tuple[str, ...], list[tuple[Cell, Run]]] = {}
     for cell, run in zip(cells, runs, strict=True):
-        if run.manifest["splits"] > 1:
+        if run.facts.as_kind(CompareManifest).splits > 1:
             alike.setdefault(labels_apart_from(cell, ["predictors"]), []).append((cell, run))
     pairs = (pair for group in alike.values() for pair in itertools.combinations(group, 2))
     for (earlier, base), (cell, run) in pairs:
-        methods = [m for m in run.manifest["methods"] if m not in run.manifest["formulas"]]
+        facts = run.facts.as_kind(CompareManifest)
+        methods = [m for m in facts.methods if m not in facts.formulas]
         if not methods:
             continue
         mae, base_mae = (
@@ -56,13 +58,13 @@ def _contrasts(cells: Sequence[Cell], runs: Sequence[Run]) -> Iterator[dict[str,
             .to_numpy()
             for r in (run, base)
         )
-        overlap = overlap_ratio(run.split_metrics, run.manifest["eyes"])
+        overlap = overlap_ratio(run.split_metrics, facts.eyes)
         compared = SplitDifferences(mae - base_mae, overlap)
         columns = {
             "method": np.array(methods),
             "mae": mae.mean(axis=1),
             "mae_against": base_mae.mean(axis=1),
-        } | compared.columns(run.manifest["margin"])
+        } | compared.columns(facts.margin)
         named = {"predictors": cell.labels["predictors"], "against": earlier.labels["predictors"]}
         for i in range(len(methods)):
             yield {"cell": cell.number, **named, **{k: v[i].item() for k, v in columns.items()}}

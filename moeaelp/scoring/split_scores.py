@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from moeaelp.arrays import Floats
+from moeaelp.runs.table_schemas import TABLES
 from moeaelp.scoring.table_parts import (
     Rows,
     adjusted_tests,
@@ -30,30 +31,8 @@ from moeaelp.stats.verdicts import SplitDifferences
 
 LEAST_SQUARES = "ols"
 ERROR_METRICS = ("mean_error", "sd", "mae", "medae", "rmse")
-VERDICT_COLUMNS = (
-    "method",
-    "against",
-    "role",
-    "mae_difference",
-    "mae_ratio",
-    "low",
-    "high",
-    "p",
-    "verdict",
-    "share_won",
-    "split_error",
-    "more_splits_could_change",
-)
-PAPER_COLUMNS = (
-    "split",
-    "method",
-    "against",
-    "mae",
-    "mae_against",
-    "shapiro_p",
-    "shapiro_p_against",
-    "wilcoxon_p",
-)
+VERDICT_COLUMNS = TABLES["verdicts"].columns
+PAPER_COLUMNS = TABLES["paper_splits"].columns
 
 
 @dataclass(frozen=True)

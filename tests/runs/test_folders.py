@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pytest
 
@@ -21,7 +23,19 @@ def test_a_saved_run_holds_what_was_returned(cohort, tmp_path):
         pd.testing.assert_frame_equal(
             saved.tables[stem], expected, check_dtype=False, check_exact=True
         )
+    assert saved.manifest == json.loads((tmp_path / "manifest.json").read_bytes())
     assert {"format_version", "settings", "seed", "cohort_hash", "versions"} < set(saved.manifest)
+
+
+def test_a_misspelt_table_or_column_is_an_error(cohort):
+    run = moeaelp.compare(cohort, **PLAIN)
+    assert run.table("fronts").empty
+    with pytest.raises(KeyError, match="Did you mean 'fronts'"):
+        run.table("fronnts")
+    with pytest.raises(KeyError, match="sumary"):
+        moeaelp.Run(run.facts, {"sumary": run.summary})
+    with pytest.raises(KeyError, match="lacks the columns mae"):
+        moeaelp.Run(run.facts, {"summary": run.summary.drop(columns="mae")})
 
 
 def test_with_no_out_nothing_is_written(cohort, tmp_path, monkeypatch):

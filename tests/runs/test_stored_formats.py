@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import moeaelp
-from moeaelp.runs.run import FORMAT_VERSION
+from moeaelp.runs.manifests import RUN_FORMAT
+from moeaelp.stored_formats import StoredFormat
 from tests.support import ROOT
 
 FORMATS = sorted((ROOT / "tests/fixtures").glob("format-*"))
@@ -15,7 +16,7 @@ every_format = pytest.mark.parametrize("stored", FORMATS, ids=[path.name for pat
 
 
 def test_the_current_format_has_a_fixture():
-    assert f"format-{FORMAT_VERSION}" in [path.name for path in FORMATS]
+    assert f"format-{RUN_FORMAT.version}" in [path.name for path in FORMATS]
 
 
 @every_format
@@ -43,3 +44,10 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
         moeaelp.load_run(folder)
     with pytest.raises(moeaelp.InputError, match="newer"):
         moeaelp.predict(FORMATS[0] / "new-eyes.csv", equation=folder)
+
+
+def test_migrations_run_in_order_from_the_files_own_version():
+    steps = StoredFormat((lambda c: c | {"n": c["n"] + 1}, lambda c: c | {"n": c["n"] * 10}))
+    for version, expected in ((1, 20), (2, 10), (3, 1)):
+        content = {"format_version": version, "n": 1}
+        assert steps.upgraded(content, "f") == {"format_version": 3, "n": expected}

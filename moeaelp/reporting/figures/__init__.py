@@ -128,7 +128,7 @@ def predictor_sets(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -
 def _draw(name: str, run: Run, axes: OneOrMoreAxes, methods: Sequence[str]) -> pd.DataFrame:
     chart = CHARTS[name](View(run, methods))
     if chart is None:
-        raise InputError(f"This run of {run.manifest['command']} has nothing to draw as {name}.")
+        raise InputError(f"This run of {run.facts.command} has nothing to draw as {name}.")
     given = [axes] if isinstance(axes, Axes) else list(getattr(axes, "flat", axes))
     if len(given) != len(chart.panels):
         raise InputError(f"For this run {name} takes {len(chart.panels)} axes, not {len(given)}.")

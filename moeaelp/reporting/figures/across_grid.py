@@ -12,6 +12,7 @@ from moeaelp.reporting.figures.palette import Look, method_looks
 from moeaelp.reporting.formatting import with_unit
 from moeaelp.reporting.tables.grids import grid_keys
 from moeaelp.reporting.view import View
+from moeaelp.runs.manifests import BatchManifest
 
 MOST_PANELS = 12
 
@@ -31,7 +32,7 @@ def _panels(numbers: pd.DataFrame) -> tuple[list[tuple[str, str, str]], str]:
 
 
 def learning_numbers(view: View) -> pd.DataFrame:
-    if view.command != "batch" or "train" not in grid_keys(view):
+    if not isinstance(view.facts, BatchManifest) or "train" not in grid_keys(view):
         return pd.DataFrame()
     rows = view.table("summary")
     keys = grid_keys(view, "train")

@@ -89,7 +89,7 @@ class Chart:
 def axis_label(view: View, quantity: str, unit: str | None = None) -> str:
     """As "MAE (D)". A user's own outcome has no known unit, so the label names the outcome."""
     unit = view.unit if unit is None else unit
-    return f"{quantity} ({unit or 'unit of ' + shortened(view.facts['target']['label'], 14)})"
+    return f"{quantity} ({unit or 'unit of ' + shortened(view.study.target.label, 14)})"
 
 
 def row_labels(looks: dict[str, Look]) -> list[str]:

@@ -181,7 +181,7 @@ def _plot_eyes(ax: Axes, points: Floats, colour: str) -> None:
 
 def agreement_numbers(view: View) -> pd.DataFrame:
     """Each eye, then the mean error and the limits of agreement, 1.96 SD to each side of it."""
-    fitted_here = view.command in ("compare", "fit")
+    fitted_here = view.is_fitted_here
     methods = [view.lead, *view.rivals[:1]] if fitted_here else view.featured
     parts = []
     for method in methods[:_MOST_AGREEMENT_PANELS]:

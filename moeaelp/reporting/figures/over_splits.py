@@ -20,6 +20,7 @@ from moeaelp.reporting.figures.marks import BOX_CAPTION, box_numbers, paint_boxe
 from moeaelp.reporting.figures.palette import GREY, INK, Look, method_looks
 from moeaelp.reporting.tables.models import coefficient_methods, standardised_coefficients
 from moeaelp.reporting.view import View, column_label, method_label
+from moeaelp.runs.manifests import BatchManifest
 
 _SHARED_EYES = "The splits share eyes, so their spread understates the uncertainty."
 _UNSETTLED = "Wilcoxon p ≥ 0.05"
@@ -28,18 +29,18 @@ _LOWER, _HIGHER = "Lower, p < 0.05", "Higher, p < 0.05"
 
 def verdict_numbers(view: View) -> pd.DataFrame:
     numbers = against_all(view, view.lead)
-    return numbers.assign(margin=view.facts["margin"]) if view.splits > 1 else numbers
+    return numbers.assign(margin=view.comparison.margin) if view.splits > 1 else numbers
 
 
 def verdict_chart(view: View) -> Chart | None:
-    if view.command == "batch" or not len(numbers := verdict_numbers(view)):
+    if isinstance(view.facts, BatchManifest) or not len(numbers := verdict_numbers(view)):
         return None
     lead, looks = method_label(view.lead), method_looks(view, list(numbers["against"]))
     caption = f"Left of zero, {lead} has the smaller error. Bars are unadjusted 95% intervals"
     if view.splits > 1:
         caption += (
             f" from the corrected resampled t test over {view.splits:,} splits. The band is the "
-            f"margin of equivalence, ±{view.limit(view.facts['margin'])}."
+            f"margin of equivalence, ±{view.limit(view.comparison.margin)}."
         )
     else:
         caption += (
@@ -72,7 +73,7 @@ def split_error_numbers(view: View) -> pd.DataFrame:
 def split_error_chart(view: View) -> Chart | None:
     if view.splits < 2:
         return None
-    large, looks = view.limit(view.facts["large_error"]), method_looks(view, view.featured)
+    large, looks = view.limit(view.comparison.large_error), method_looks(view, view.featured)
     panels = [
         Panel(axis_label(view, "MAE"), key="mae"),
         Panel(axis_label(view, "SD of absolute error"), key="sd_absolute"),

@@ -65,7 +65,7 @@ class Look:
 
 def method_looks(view: View, methods: Sequence[str] = ()) -> dict[str, Look]:
     """Each method's colour and symbol, which do not depend on which others are shown."""
-    spare = [name for name in view.facts["methods"] if name not in _MARKS]
+    spare = [name for name in view.facts.methods if name not in _MARKS]
     looks = {}
     for name in methods or view.methods:
         if name in _MARKS:

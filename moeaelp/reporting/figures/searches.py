@@ -69,7 +69,7 @@ def front_chart(view: View) -> Chart | None:
         if view.splits
         else "These errors are in-sample, and smaller than those of new eyes."
     )
-    if view.facts["target"]["train_on"]:
+    if view.study.target.train_on:
         caption.append(
             "The front is in mm of measured lens position, while the scores are in dioptres. "
             "Formulas are fitted to refractions, and have no place on it."
@@ -85,7 +85,7 @@ def _with_parts(front: pd.DataFrame) -> pd.DataFrame:
 
 
 def _objective_axes(view: View) -> list[str]:
-    unit = view.facts["target"]["front_unit"]
+    unit = view.study.target.front_unit
     return [axis_label(view, name, unit) for name in objective_names(view)]
 
 

@@ -60,8 +60,9 @@ def _verdicts(view: View, name: str, title: str, rows: pd.DataFrame) -> Table:
     notes = [
         f"Differences in held-out MAE{unit} over {view.splits:,} "
         "splits, by the corrected resampled t test; negative is better. Equivalent: the interval "
-        f"lies within ±{view.limit(view.facts['margin'])}. Inconclusive: these eyes cannot settle "
-        "it. Verdicts and intervals are unadjusted; Holm's p allows for all pairs of the run."
+        f"lies within ±{view.limit(view.comparison.margin)}. Inconclusive: these eyes cannot "
+        "settle it. Verdicts and intervals are unadjusted; Holm's p allows for all pairs of the "
+        "run."
     ]
     if view.scheme == "random":
         unsettled = rows["more_splits_could_change"].astype(bool)
@@ -88,7 +89,7 @@ def split_tables(view: View) -> Iterator[Table]:
     yield printed(view, "summary", title, columns, METRIC_NOTE)
     if view.scheme == "hold-out":
         rows = view.table("split_metrics")
-        groups = {"Left out": [view.facts["groups"][split - 1] for split in rows["split"]]}
+        groups = {"Left out": [view.comparison.groups[split - 1] for split in rows["split"]]}
         columns = groups | metric_columns(view, rows) | {"Eyes": rows["eyes"]}
         yield printed(view, "groups", "Errors in each group left out", columns, labels=2)
 
@@ -97,7 +98,7 @@ def paper_tables(view: View) -> Iterator[Table]:
     if view.splits < 2:
         return
     columns: dict[str, Iterable[object]] = {"Method": map(method_label, view.methods)}
-    large = f"Errors of {view.limit(view.facts['large_error'])} or more (%)"
+    large = f"Errors of {view.limit(view.comparison.large_error)} or more (%)"
     for label, values, decimals in (
         (with_unit("MAE", view.unit), by_split(view, "mae"), view.decimals),
         (
@@ -111,8 +112,8 @@ def paper_tables(view: View) -> Iterator[Table]:
         columns[label] = [mean_and_sd(mean, sd, decimals) for mean, sd in pairs]
     note = f'Mean ± SD over {view.splits:,} splits. The paper calls the MAE "MAPE".'
     yield printed(view, "paper_metrics", "The main paper's measures of error", columns, note)
-    if view.has("paper_splits") and view.facts["reference"] in view.methods:
-        yield _paper_tests(view, view.facts["reference"])
+    if view.has("paper_splits") and view.comparison.reference in view.methods:
+        yield _paper_tests(view, view.comparison.reference)
 
 
 def _paper_tests(view: View, reference: str) -> Table:

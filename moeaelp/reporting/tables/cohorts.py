@@ -14,6 +14,7 @@ from moeaelp.reporting.formatting import (
 )
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import View, column_label
+from moeaelp.runs.manifests import BatchManifest
 
 _COHORTS = {"": "", "external_": " in the external cohort"}
 
@@ -57,7 +58,7 @@ def cohort_tables(view: View) -> Iterator[Table]:
                 "Eyes": [len(own) for _, own in rows],
             }
             note = f"{prefix}excluded.csv lists every one."
-            if view.command == "batch":
+            if isinstance(view.facts, BatchManifest):
                 note += " An eye counts once in each comparison."
             title = f"Eyes left out{where}"
             yield printed(view, f"{prefix}excluded", title, columns, note, labels=2)

@@ -9,6 +9,7 @@ from moeaelp.reporting.tables.by_eye import METRIC_NOTE
 from moeaelp.reporting.tables.by_split import verdict_columns
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import View, method_label
+from moeaelp.runs.manifests import BatchManifest
 
 _VERDICT_NOTE = (
     "Verdicts are from the corrected resampled t test, unadjusted for the size of the grid: among "
@@ -19,7 +20,8 @@ _VERDICT_NOTE = (
 def grid_keys(view: View, *apart_from: str) -> list[str]:
     """The settings that take more than one value."""
     cells = view.table("cells")
-    return [key for key in view.facts["grid"] if key not in apart_from and cells[key].nunique() > 1]
+    grid = view.facts.as_kind(BatchManifest).grid
+    return [key for key in grid if key not in apart_from and cells[key].nunique() > 1]
 
 
 def row_decimals(rows: pd.DataFrame) -> list[int]:
@@ -27,7 +29,7 @@ def row_decimals(rows: pd.DataFrame) -> list[int]:
 
 
 def grid_tables(view: View) -> Iterator[Table]:
-    if view.command != "batch" or not view.has("summary"):
+    if not isinstance(view.facts, BatchManifest) or not view.has("summary"):
         return
     rows, verdicts = view.table("summary"), view.table("verdicts")
     words = _settings(view, rows) | {"Method": map(method_label, rows["method"])}

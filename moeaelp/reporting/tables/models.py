@@ -15,6 +15,7 @@ from moeaelp.reporting.formatting import (
 )
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import PARETO_METHODS, View, column_label, method_label
+from moeaelp.runs.manifests import FitManifest
 
 _SLOPE = "coef_"
 ARC_MEANING = {
@@ -41,7 +42,7 @@ def objective_names(view: View) -> tuple[str, str]:
 
 
 def shows_search(view: View) -> bool:
-    searched = view.command == "fit" or any(name in view.methods for name in PARETO_METHODS)
+    searched = bool(view.facts.kept_method) or any(name in view.methods for name in PARETO_METHODS)
     return searched and view.has("certificates")
 
 
@@ -68,7 +69,7 @@ def coefficient_methods(view: View, coefficients: pd.DataFrame) -> list[str]:
 
 
 def equation_tables(view: View) -> Iterator[Table]:
-    if view.has("coefficient_intervals") and view.facts["method"] in view.methods:
+    if view.has("coefficient_intervals") and view.facts.as_kind(FitManifest).method in view.methods:
         yield _coefficient_intervals(view)
     if view.has("influence"):
         yield _influence(view)
@@ -121,12 +122,12 @@ def _coefficient_intervals(view: View) -> Table:
         f"Jackknife intervals from {view.folds} refits. Values are rounded: calculate with the "
         f"equation itself. Optics: {(view.run.equation or {})['optics']}."
     )
-    title = f"Coefficients of {method_label(view.facts['method'])}"
+    title = f"Coefficients of {method_label(view.facts.as_kind(FitManifest).method)}"
     return printed(view, "coefficients", title, columns, note)
 
 
 def _standardised(view: View, coefficients: pd.DataFrame, methods: list[str]) -> Table:
-    predictors = view.facts["predictors"]
+    predictors = view.training.predictors
     columns: dict[str, Iterable[object]] = {"Predictor": map(column_label, predictors)}
     for method in dict.fromkeys([*methods, *{"stepwise"}.intersection(view.methods)]):
         own = coefficients[coefficients["method"] == method].set_index("predictor")
@@ -142,7 +143,7 @@ def _standardised(view: View, coefficients: pd.DataFrame, methods: list[str]) ->
 
 
 def _influence(view: View) -> Table:
-    found, unit = view.table("influence"), view.facts["target"]["front_unit"]
+    found, unit = view.table("influence"), view.study.target.front_unit
     sides = found.get("eye", [""] * len(found))
     columns = {
         "Row": [f"{row} {side}".strip() for row, side in zip(found["row"], sides, strict=True)],
@@ -184,7 +185,7 @@ def search_tables(view: View) -> Iterator[Table]:
     title = "Quality of the search" + (f" over {len(found):,} splits" if len(found) > 1 else "")
     yield printed(view, "search", title, columns, ARC_MEANING[kind], "" if kind == "none" else note)
     if view.has("chosen"):
-        chosen, unit = view.table("chosen"), view.facts["target"]["front_unit"]
+        chosen, unit = view.table("chosen"), view.study.target.front_unit
         columns = {"Rule": list(map(method_label, chosen["rule"]))} | {
             with_unit(label, unit): [number(value, view.decimals + 1) for value in chosen[name]]
             for label, name in zip(objective_names(view), ("f1", "f2"), strict=True)

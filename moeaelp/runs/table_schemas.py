@@ -1,0 +1,88 @@
+"""The name and columns of every table that a run may have."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from moeaelp.settings.checking import suggestion
+
+
+@dataclass(frozen=True)
+class TableSchema:
+    """`columns` are always there. A run may add others, such as one for each predictor."""
+
+    columns: tuple[str, ...]
+    about_single_eyes: bool
+
+
+def _of_groups(columns: str) -> TableSchema:
+    return TableSchema(tuple(columns.split()), about_single_eyes=False)
+
+
+def _of_eyes(columns: str) -> TableSchema:
+    return TableSchema(tuple(columns.split()), about_single_eyes=True)
+
+
+_ERRORS = "method eyes mean_error sd mae medae rmse"
+
+TABLES = {
+    # How the cohort was read
+    "headers": _of_groups("header taken_as unit minimum maximum missing forced note"),
+    "flow": _of_groups("step eyes"),
+    "missing": _of_groups("column missing"),
+    "excluded": _of_eyes("row reason"),
+    "cohort": _of_groups("column label unit eyes mean sd median minimum maximum"),
+    # One prediction for each eye
+    "eyes": _of_eyes("row"),
+    "predictions": _of_eyes("method row observed predicted"),
+    "out_of_fold": _of_eyes("method row observed predicted"),
+    "influence": _of_eyes("row error leverage cook_distance"),
+    "accuracy": _of_groups(f"{_ERRORS} r2 calibration_slope calibration_intercept"),
+    "subgroups": _of_groups("grouping group method eyes small metric value low high"),
+    "differences": _of_groups("metric method_a method_b value low high"),
+    "bootstrap": _of_groups("metric method against left right count"),
+    "tests": _of_groups("test method_a method_b statistic p p_adjusted p_hommel"),
+    # Over splits
+    "splits": _of_eyes("split row set"),
+    "split_metrics": _of_groups(f"split {_ERRORS} sd_absolute r2 large_error_rate"),
+    "summary": _of_groups(_ERRORS),
+    "verdicts": _of_groups(
+        "method against role mae_difference mae_ratio low high p verdict share_won split_error "
+        "more_splits_could_change"
+    ),
+    "paper_splits": _of_groups(
+        "split method against mae mae_against shapiro_p shapiro_p_against wilcoxon_p"
+    ),
+    # What was fitted. In a comparison, most of these have `split` in front.
+    "equations": _of_groups("method text optics latex"),
+    "coefficients": _of_groups("method term value standardised"),
+    "coefficient_intervals": _of_groups("term value standard_error low high"),
+    "steps": _of_groups("step action predictor p"),
+    "constants": _of_groups("formula iol_model name value low high optimised eyes"),
+    # The search
+    "front": _of_groups("f1 f2 certified intercept"),
+    "chosen": _of_groups("rule f1 f2 intercept"),
+    "fronts": _of_groups("split f1 f2 certified test_f1 test_f2"),
+    "arcs": _of_groups("f1 f2"),
+    "solutions": _of_groups("method f1 f2"),
+    "certificates": _of_groups("arc_kind duality_gap search_gap population generations"),
+    "convergence": _of_groups("generation search_gap hypervolume"),
+    # A batch
+    "cells": _of_groups("cell outcome unit simulated cohort_eyes train_eyes tasks"),
+    "contrasts": _of_groups("cell predictors against method mae mae_against low high verdict"),
+}
+# With --external: that cohort's own account, and its scores after re-optimising.
+TABLES |= {f"external_{n}": TABLES[n] for n in ("headers", "flow", "missing", "excluded", "cohort")}
+TABLES |= {f"reoptimised_{n}": TABLES[n] for n in ("accuracy", "subgroups", "tests", "predictions")}
+
+
+def schema_of(name: str) -> TableSchema:
+    if name not in TABLES:
+        raise KeyError(f"No run has a table '{name}'.{suggestion(name, TABLES)}")
+    return TABLES[name]
+
+
+def check_table(name: str, table: pd.DataFrame) -> None:
+    absent = [column for column in schema_of(name).columns if column not in table]
+    if absent and len(table):
+        raise KeyError(f"The table '{name}' lacks the columns {', '.join(absent)}.")
