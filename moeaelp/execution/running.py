@@ -29,7 +29,7 @@ def run_studies(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Iterator[tuple[int, Results]]:
-    """Each study's place and results, as soon as it is whole.
+    """Yield each study's index and results as soon as all its tasks are done.
 
     Raises RunError at the end if a task failed; a study with a failed task is never yielded.
     """
@@ -108,7 +108,7 @@ def _outcomes(
 
 
 def _compile_once(works: list[Work]) -> None:
-    """In this process, so that workers find the kernels on disk."""
+    """Compile the search here, so that each worker loads it from disk and need not compile it."""
     if not any(method.uses_kernels for work in works for method in work.families):
         return
     from moeaelp.search import warmup

@@ -38,6 +38,16 @@ def test_a_misspelt_table_or_column_is_an_error(cohort):
         moeaelp.Run(run.facts, {"summary": run.summary.drop(columns="mae")})
 
 
+def test_an_unfinished_run_is_not_opened(cohort, tmp_path):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        moeaelp.compare(cohort, out=tmp_path, progress=interrupt, **PLAIN)
+    with pytest.raises(InputError, match="did not finish"):
+        moeaelp.load_run(tmp_path)
+
+
 def test_with_no_out_nothing_is_written(cohort, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     moeaelp.compare(cohort, **PLAIN)
