@@ -11,7 +11,7 @@ from moeaelp.methods.notation import latex_text
 from moeaelp.methods.rules import LENS
 from moeaelp.reporting.formatting import with_unit
 from moeaelp.reporting.latex import document_part
-from moeaelp.reporting.view import View, column_label, method_label
+from moeaelp.reporting.view import View, column_label
 from moeaelp.reporting.workbooks import workbook_bytes
 
 DISCLAIMER = (
@@ -26,7 +26,7 @@ def equation_files(view: View) -> Iterator[tuple[str, bytes]]:
     if (equation := view.run.equation) is None:
         return
     about = [
-        f"{method_label(equation['method'])}, fitted to {view.eyes(equation['training_eyes'])}.",
+        f"{view.label(equation['method'])}, fitted to {view.eyes(equation['training_eyes'])}.",
         *([f"It holds for {listed(equation['lenses'], most=100)}."] if equation["lenses"] else []),
         f"Optics: {equation['optics']}.",
         DISCLAIMER,

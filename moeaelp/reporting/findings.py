@@ -10,7 +10,7 @@ from moeaelp.cohort.wording import counted, listed
 from moeaelp.reporting.contrasts import SIGNIFICANT, against_all, pair_p
 from moeaelp.reporting.formatting import decimals_for, fixed, p_clause, span
 from moeaelp.reporting.tables.grids import grid_keys
-from moeaelp.reporting.view import PARETO_METHODS, View, method_label
+from moeaelp.reporting.view import PARETO_METHODS, View
 from moeaelp.runs.manifests import BatchManifest
 
 _VERDICTS = ("better", "equivalent", "inconclusive", "worse")
@@ -33,14 +33,14 @@ class Finding:
 def state_findings(view: View) -> list[Finding]:
     found = list(_of_batch(view) if isinstance(view.facts, BatchManifest) else _of_one_cohort(view))
     if view.hidden:
-        hidden = listed(map(method_label, view.hidden), most=len(view.hidden))
+        hidden = listed(map(view.label, view.hidden), most=len(view.hidden))
         evidence = f"Also in the run: {hidden}. Adjusted p values still allow for them."
         found.append(Finding("Only some methods are shown.", evidence))
     return found
 
 
 def _of_one_cohort(view: View) -> Iterator[Finding]:
-    lead, contrasts = method_label(view.lead), against_all(view, view.lead)
+    lead, contrasts = view.label(view.lead), against_all(view, view.lead)
     yield _headline(view)
     if not len(contrasts):
         why = "There is one method." if len(view.methods) == 1 else "There are too few patients."
@@ -48,7 +48,7 @@ def _of_one_cohort(view: View) -> Iterator[Finding]:
         return
     shown = view.rivals if view.is_fitted_here else list(contrasts["against"])
     for row in contrasts.set_index("against", drop=False).loc[shown].itertuples():
-        claim = _CLAIMS[row.verdict].format(lead, method_label(row.against))
+        claim = _CLAIMS[row.verdict].format(lead, view.label(row.against))
         yield Finding(claim, _evidence(view, row), row.verdict)
     yield from _not_beaten(view, view.lead, contrasts)
     if view.lead != "pareto" and "pareto" in view.methods:
@@ -57,7 +57,7 @@ def _of_one_cohort(view: View) -> Iterator[Finding]:
 
 
 def _headline(view: View) -> Finding:
-    lead, mae = method_label(view.lead), view.amount(view.mae[view.lead])
+    lead, mae = view.label(view.lead), view.amount(view.mae[view.lead])
     where = view.scored
     if view.splits and view.scheme != "external":
         trained = " to ".join(f"{n:,}" for n in dict.fromkeys(view.comparison.train_eyes))
@@ -69,7 +69,7 @@ def _headline(view: View) -> Finding:
     if view.lead_is_picked:
         where += " It is the lowest here, and comes first for that reason alone, which flatters it."
     elif view.amount(view.mae[best]) != mae:
-        where += f" The lowest is {view.amount(view.mae[best])}, by {method_label(best)}."
+        where += f" The lowest is {view.amount(view.mae[best])}, by {view.label(best)}."
     return Finding(f"{lead} has a mean absolute error (MAE) of {mae}.", where)
 
 
@@ -103,11 +103,11 @@ def _not_beaten(view: View, method: str, contrasts: pd.DataFrame) -> Iterator[Fi
         return
     plain = contrasts[contrasts["against"].isin([*_CONTROLS, *view.formulas])]
     if len(standing := plain[plain["verdict"] != "better"]):
-        *others, last = map(method_label, standing["against"])
+        *others, last = map(view.label, standing["against"])
         names = f"{', '.join(others)} or {last}" if others else last
-        claim = f"{method_label(method)} is not shown to beat {names}."
+        claim = f"{view.label(method)} is not shown to beat {names}."
         evidence = [
-            f"{method_label(row.against)}: {row.verdict}, MAE difference "
+            f"{view.label(row.against)}: {row.verdict}, MAE difference "
             f"{view.amount(row.mae_difference, 1)} ({span(row.low, row.high, view.decimals + 1)})."
             for row in standing.itertuples()
             if method != view.lead or row.against not in view.rivals
@@ -132,7 +132,7 @@ def _cautions(view: View, contrasts: pd.DataFrame) -> Iterator[Finding]:
         )
     if view.splits > 1 and view.scheme == "random":
         if len(unsettled := chief[chief["more_splits_could_change"]]):
-            names = listed(map(method_label, unsettled["against"]))
+            names = listed(map(view.label, unsettled["against"]))
             yield Finding(
                 "Raise --splits.",
                 f"The draw of splits could change the verdict against {names}. Run "
@@ -153,9 +153,9 @@ def _of_batch(view: View) -> Iterator[Finding]:
     pareto = [name for name in PARETO_METHODS[:2] if name in view.methods]
     for method in pareto or view.methods:
         own = verdicts[verdicts["method"] == method]
-        names = own["against"].map(method_label).mask(own["role"] == "best formula", _BEST_FORMULA)
+        names = own["against"].map(view.label).mask(own["role"] == "best formula", _BEST_FORMULA)
         for rival, rows in own.groupby(names.to_numpy(), sort=False):
-            yield _tally(method_label(method), rival, rows.drop_duplicates("cell"), view)
+            yield _tally(view.label(method), rival, rows.drop_duplicates("cell"), view)
         yield from _against_ridge(view, method) if pareto else ()
     contrasts = view.table("contrasts")
     if len(contrasts):
@@ -196,7 +196,7 @@ def _against_ridge(view: View, method: str) -> Iterator[Finding]:
         mae = view.table("summary").pivot(index="cell", columns="method", values="mae")
         both = mae[[method, "ridge"]].dropna()
         yield Finding(
-            f"{method_label(method)} is not tested against Ridge here.",
+            f"{view.label(method)} is not tested against Ridge here.",
             f"Its MAE is the lower in {(both[method] < both['ridge']).sum()} of "
             f"{counted(len(both), 'comparison')}. For the verdict, run moeaelp report on a "
             "folder in cells/.",

@@ -18,7 +18,7 @@ from moeaelp.reporting.findings import state_findings
 from moeaelp.reporting.procedure import methods_paragraphs
 from moeaelp.reporting.tables import by_eye, by_split, cohorts, grids, models
 from moeaelp.reporting.tables.printed import Table
-from moeaelp.reporting.view import View, method_label
+from moeaelp.reporting.view import View
 from moeaelp.runs.manifests import BatchManifest, EvaluateManifest
 
 _MAIN_PAPER = (
@@ -124,13 +124,13 @@ def _equations(view: View) -> list[tuple[str, str, str]]:
     # In an evaluation, a column of predictions may bear a formula's name.
     built_in = view.settings["formula"] if isinstance(view.facts, EvaluateManifest) else FORMULAS
     found = {
-        name: (method_label(name), "", FORMULAS[name].optics.describe())
+        name: (view.label(name), "", FORMULAS[name].optics.describe())
         for name in view.methods
         if name in built_in
     }
     for row in view.table("equations").itertuples():
         if row.method not in view.formulas or row.method in FORMULAS:
-            found[row.method] = method_label(row.method), row.text, row.optics
+            found[row.method] = view.label(row.method), row.text, row.optics
     return [
         found[name] for name in dict.fromkeys([view.lead, *view.methods, *found]) if name in found
     ]

@@ -6,7 +6,7 @@ from moeaelp.cohort.wording import counted, listed
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.reporting.tables.grids import grid_keys
 from moeaelp.reporting.tables.models import arc_kind, objective_names, shows_search
-from moeaelp.reporting.view import View, column_label, method_label
+from moeaelp.reporting.view import View, column_label
 from moeaelp.runs.manifests import BatchManifest, ConstantsManifest, EvaluateManifest
 from moeaelp.scoring.predictions import DEFAULT_RESAMPLES
 from moeaelp.settings.names import METHODS, RECOMMENDED, SAVED_EQUATION
@@ -71,14 +71,14 @@ def _eyes(view: View) -> Iterator[str]:
 def _methods(view: View) -> Iterator[str]:
     facts, settings = view.study, view.settings
     built_in = [name for name in view.formulas if name in METHODS]
-    formulas = listed(map(method_label, built_in), most=len(METHODS))
-    supplied = [method_label(name) for name in view.formulas if name not in METHODS]
+    formulas = listed(map(view.label, built_in), most=len(METHODS))
+    supplied = [view.label(name) for name in view.formulas if name not in METHODS]
     if isinstance(view.facts, ConstantsManifest):
         groups = "lens model and surgeon" if settings["by_surgeon"] else "lens model"
         how = _CRITERIA[settings["criterion"]]
         yield f"The constants of {formulas} were optimised for each {groups} {how}."
     elif isinstance(view.facts, EvaluateManifest):
-        yield f"We scored {listed(map(method_label, view.methods), most=len(view.methods))}."
+        yield f"We scored {listed(map(view.label, view.methods), most=len(view.methods))}."
         if SAVED_EQUATION in view.methods:
             yield "No saved equation's coefficients were refitted."
         by_constant = settings["zero_by"] == "constant"
@@ -94,7 +94,7 @@ def _methods(view: View) -> Iterator[str]:
             (held, "held at the value given"),
         ):
             if names:
-                labels = listed(map(method_label, names), most=len(names))
+                labels = listed(map(view.label, names), most=len(names))
                 yield f"For {labels}, the {what} was {how}."
         if supplied:
             yield (
@@ -130,14 +130,14 @@ def _fitted_methods(view: View) -> Iterator[str]:
     }
     for name in view.methods:
         if name in meanings:
-            yield f"{method_label(name)} is {meanings[name]}."
+            yield f"{view.label(name)} is {meanings[name]}."
     if settings["errors"] == "absolute" and {"pareto", RECOMMENDED} & set(view.methods):
         yield (
             "The arc is the part of the Pareto front of mean and SD of absolute error that runs "
             "from least absolute deviations to least squares."
         )
     if RECOMMENDED in view.methods:
-        yield f"{method_label(RECOMMENDED)} is calculated directly, and does not depend on NSGA-II."
+        yield f"{view.label(RECOMMENDED)} is calculated directly, and does not depend on NSGA-II."
 
 
 def _search(view: View) -> Iterator[str]:
@@ -209,7 +209,7 @@ def _of_batch(view: View) -> Iterator[str]:
     yield f"We ran {counted(len(cells), 'comparison')}{source}."
     for key in grid_keys(view):
         yield f"The setting {key} took the values {listed(cells[key].unique())}."
-    yield f"The methods were {listed(map(method_label, view.methods), most=len(view.methods))}."
+    yield f"The methods were {listed(map(view.label, view.methods), most=len(view.methods))}."
     yield (
         "Within a comparison all methods had the same splits, and comparisons that differ only in "
         "their predictors had the same eyes. Held-out mean absolute errors were compared by the "

@@ -1,7 +1,7 @@
 """A run as a report sees it: the methods shown, their names, and the eyes behind each score."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import pandas as pd
@@ -28,7 +28,7 @@ SIMULATED = "Simulated eyes"
 _ROOM_FOR = 8  # lines in one panel
 
 
-def method_label(method: str) -> str:
+def _usual_label(method: str) -> str:
     if method in METHODS:
         return METHODS[method].label
     # A column of predictions must not pass for the built-in method whose label it bears.
@@ -42,11 +42,15 @@ def column_label(name: str) -> str:
 
 
 class View:
-    def __init__(self, run: Run, methods: Sequence[str] = ()) -> None:
+    def __init__(
+        self, run: Run, methods: Sequence[str] = (), labels: Mapping[str, str] | None = None
+    ) -> None:
+        """`methods` are the only ones to show, and `labels` gives some of them other names."""
+        self._labels = dict(labels or {})
         facts = run.facts
         self.run, self.facts, self.settings = run, facts, facts.settings
         self.simulated, known = facts.simulated, facts.methods
-        if unknown := [name for name in methods if name not in known]:
+        if unknown := [name for name in (*methods, *self._labels) if name not in known]:
             raise InputError(f"The run has no method {unknown[0]}. It has {', '.join(known)}.")
         self.methods = [name for name in known if name in methods or not methods]
         self.hidden = [name for name in known if name not in self.methods]
@@ -68,6 +72,9 @@ class View:
     @property
     def comparison(self) -> CompareManifest:
         return self.facts.as_kind(CompareManifest)
+
+    def label(self, method: str) -> str:
+        return self._labels.get(method) or _usual_label(method)
 
     def table(self, stem: str) -> pd.DataFrame:
         """The rows of the methods shown. It has none if this run lacks the table."""

@@ -24,7 +24,7 @@ from moeaelp.reporting.figures.lettering import shortened
 from moeaelp.reporting.figures.marks import BOX_CAPTION, add_bars, box_numbers, paint_boxes
 from moeaelp.reporting.figures.palette import GREY, INK, Look, method_looks
 from moeaelp.reporting.tables.by_eye import share_columns
-from moeaelp.reporting.view import View, method_label
+from moeaelp.reporting.view import View
 
 _EYES_PER_BIN, _MOST_BINS = 20, 10
 _MOST_AGREEMENT_PANELS = 6
@@ -146,7 +146,7 @@ def biometry_chart(view: View) -> Chart | None:
         return None
     error = axis_label(view, "Error")
     caption = (
-        f"Dots are the errors of {method_label(view.lead)}. Lines join each method's mean error in "
+        f"Dots are the errors of {view.label(view.lead)}. Lines join each method's mean error in "
         f"groups of about equal size; a slope shows a bias that depends on the eye. {view.scored}"
     )
     return Chart(
@@ -213,7 +213,7 @@ def agreement_chart(view: View) -> Chart | None:
         caption,
         numbers,
         partial(_paint_agreement, reach=1.08 * numbers["error"].abs().max() + 1e-6),
-        [Panel(x, y, shortened(method_label(key)), key) for key in numbers["panel"].unique()],
+        [Panel(x, y, shortened(view.label(key)), key) for key in numbers["panel"].unique()],
         method_looks(view),
         view.simulated,
     )
@@ -257,7 +257,7 @@ def bootstrap_chart(view: View) -> Chart | None:
     caption = f"{resamples:,} resamples of the patients, each histogram drawn to the same height."
     if len(looks) > 1:
         caption += (
-            f" The last panel is {method_label(view.lead)} minus the row's method, within each "
+            f" The last panel is {view.label(view.lead)} minus the row's method, within each "
             "resample: judge by it, and not by the overlap in the others."
         )
     return Chart(

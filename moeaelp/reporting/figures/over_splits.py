@@ -19,7 +19,7 @@ from moeaelp.reporting.figures.lettering import shortened
 from moeaelp.reporting.figures.marks import BOX_CAPTION, box_numbers, paint_boxes, paint_forest
 from moeaelp.reporting.figures.palette import GREY, INK, Look, method_looks
 from moeaelp.reporting.tables.models import coefficient_methods, standardised_coefficients
-from moeaelp.reporting.view import View, column_label, method_label
+from moeaelp.reporting.view import View, column_label
 from moeaelp.runs.manifests import BatchManifest
 
 _SHARED_EYES = "The splits share eyes, so their spread understates the uncertainty."
@@ -35,7 +35,7 @@ def verdict_numbers(view: View) -> pd.DataFrame:
 def verdict_chart(view: View) -> Chart | None:
     if isinstance(view.facts, BatchManifest) or not len(numbers := verdict_numbers(view)):
         return None
-    lead, looks = method_label(view.lead), method_looks(view, list(numbers["against"]))
+    lead, looks = view.label(view.lead), method_looks(view, list(numbers["against"]))
     caption = f"Left of zero, {lead} has the smaller error. Bars are unadjusted 95% intervals"
     if view.splits > 1:
         caption += (
@@ -176,7 +176,7 @@ def split_pair_chart(view: View) -> Chart | None:
     if view.splits < 2 or not view.rivals:
         return None
     numbers = split_pair_numbers(view)
-    lead, rival = method_label(view.lead), method_label(view.rivals[0])
+    lead, rival = view.label(view.lead), view.label(view.rivals[0])
     caption = (
         f"As the main paper's figure 5. Each point is a split; below the line, {lead} has the "
         f"smaller error. {_SHARED_EYES}"

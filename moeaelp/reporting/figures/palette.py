@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from moeaelp.reporting.view import View, method_label
+from moeaelp.reporting.view import View
 from moeaelp.settings.names import METHODS, RECOMMENDED, SAVED_EQUATION
 
 INK, GREY, PALE = "#222222", "#8A8A8A", "#DDDDDD"
@@ -75,5 +75,5 @@ def method_looks(view: View, methods: Sequence[str] = ()) -> dict[str, Look]:
             place, fill = spare.index(name), "left"
             colour = _SPARE_COLOURS[place % len(_SPARE_COLOURS)]
             marker = _SPARE_MARKERS[place % len(_SPARE_MARKERS)]
-        looks[name] = Look(method_label(name), colour, marker, fill, _DASHES[place % len(_DASHES)])
+        looks[name] = Look(view.label(name), colour, marker, fill, _DASHES[place % len(_DASHES)])
     return looks

@@ -1,15 +1,15 @@
 """Tables of errors and tests over eyes, where each eye is predicted once."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from moeaelp.reporting.contrasts import over_eyes, pair_p
 from moeaelp.reporting.formatting import estimate, number, p_value, with_unit
-from moeaelp.reporting.tables.printed import Table, printed
-from moeaelp.reporting.view import View, column_label, method_label
+from moeaelp.reporting.tables.printed import Columns, Table, printed
+from moeaelp.reporting.view import View, column_label
 from moeaelp.scoring.eye_scores import SMALL_GROUP
 
 METRICS = {"mean_error": "Mean error", "sd": "SD", "mae": "MAE", "medae": "MedAE", "rmse": "RMSE"}
@@ -30,8 +30,8 @@ _HOLM = "P values have Holm's adjustment, within each test, for all pairs of the
 _REOPTIMISED = "In-sample: each lens's constant was re-optimised on the external eyes."
 
 
-def metric_columns(view: View, scores: pd.DataFrame) -> dict[str, Iterable[object]]:
-    return {"Method": map(method_label, scores["method"])} | {
+def metric_columns(view: View, scores: pd.DataFrame) -> Columns:
+    return {"Method": map(view.label, scores["method"])} | {
         with_unit(label, view.unit): [number(value, view.decimals) for value in scores[metric]]
         for metric, label in METRICS.items()
     }
@@ -85,7 +85,7 @@ def _accuracy(view: View, stem: str, title: str, note: str) -> Table:
 def _intervals(view: View) -> Table:
     subgroups, scores = view.table("subgroups"), view.table("accuracy")
     overall = _by_key(subgroups[subgroups["grouping"] == "all"])
-    columns: dict[str, Iterable[object]] = {"Method": map(method_label, view.methods)}
+    columns: Columns = {"Method": map(view.label, view.methods)}
     for metric in ("mean_error", "sd", "mae", "medae"):
         columns[with_unit(METRICS[metric], view.unit)] = [
             estimate(*overall["all", "all", method, metric], view.decimals)
@@ -112,14 +112,14 @@ def _by_key(subgroups: pd.DataFrame) -> dict[tuple[str, ...], tuple[float, float
 
 
 def _differences(view: View, pairs: list[tuple[str, str]]) -> Table:
-    columns: dict[str, Iterable[object]] = {"Against": [method_label(other) for _, other in pairs]}
+    columns: Columns = {"Against": [view.label(other) for _, other in pairs]}
     for metric in ("mean", "median"):
         found = over_eyes(view, pairs, f"{metric}_difference")
         columns[with_unit(f"{metric.capitalize()} difference", view.unit)] = [
             estimate(row.mae_difference, row.low, row.high, view.decimals + 1)
             for row in found.itertuples()
         ]
-    lead = method_label(view.lead)
+    lead = view.label(view.lead)
     note = f"A negative difference favours {lead}. In brackets, unadjusted 95% bootstrap intervals."
     title = f"Absolute error of {lead} minus that of each other method, eye by eye"
     return printed(view, "differences", title, columns, view.scored, note, view.per_eye_caveat)
@@ -130,7 +130,7 @@ def _tests(view: View, pairs: list[tuple[str, str]], stem: str, source: str) -> 
         f"mcnemar-{limit:g}": f"Within ±{view.limit(limit)}"
         for limit in share_columns(view).values()
     }
-    columns = {"Against": [method_label(other) for _, other in pairs]} | {
+    columns = {"Against": [view.label(other) for _, other in pairs]} | {
         label: list(map(p_value, pair_p(view, test, pairs, stem=stem)))
         for test, label in names.items()
     }
@@ -138,7 +138,7 @@ def _tests(view: View, pairs: list[tuple[str, str]], stem: str, source: str) -> 
         "MAE, MedAE and RMSE: bootstrap tests. Trimmed MAE: Yuen's test. Shares within a limit: "
         f"McNemar's test. The patient is the unit. {_HOLM} {stem}.csv has every pair."
     )
-    title = f"P values of {method_label(view.lead)} against each other method, over eyes"
+    title = f"P values of {view.label(view.lead)} against each other method, over eyes"
     if stem != "tests":
         title += ", with re-optimised constants"
     return printed(view, stem, title, columns, source.strip(), note)
@@ -149,10 +149,11 @@ def _sd_matrix(view: View) -> Table:
     ranked = sorted(view.methods, key=sd.__getitem__)
     pairs = list(itertools.combinations(ranked, 2))
     p = dict(zip(pairs, map(p_value, pair_p(view, "sd-hc4", pairs)), strict=True))
-    columns = {
-        "Method": [f"{place}. {method_label(name)}" for place, name in enumerate(ranked, 1)],
+    columns: Columns = {
+        "Method": [f"{place}. {view.label(name)}" for place, name in enumerate(ranked, 1)],
         with_unit("SD", view.unit): [number(sd[name], view.decimals) for name in ranked],
-    } | {
+    }
+    columns |= {
         f"vs {place}": [p.get((first, second), "") for second in ranked]
         for place, first in enumerate(ranked[:-1], 1)
     }
@@ -173,7 +174,7 @@ def _subgroups(view: View, stem: str, table: pd.DataFrame, source: str) -> Table
             + (" †" if row.small else "")
             for row in rows
         ],
-        "Method": [method_label(row.method) for row in rows],
+        "Method": [view.label(row.method) for row in rows],
         "Eyes": [row.eyes for row in rows],
     }
     for metric in ("mean_error", "sd", "mae", "medae"):

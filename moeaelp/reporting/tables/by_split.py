@@ -8,7 +8,7 @@ from moeaelp.reporting.contrasts import SIGNIFICANT, against_all, by_split, pair
 from moeaelp.reporting.formatting import estimate, mean_and_sd, number, p_value, with_unit
 from moeaelp.reporting.tables.by_eye import METRIC_NOTE, metric_columns
 from moeaelp.reporting.tables.printed import Table, printed
-from moeaelp.reporting.view import View, method_label
+from moeaelp.reporting.view import View
 
 PAPER_CAVEAT = (
     "These tests take the splits for independent although they share eyes, and so they overstate "
@@ -38,13 +38,13 @@ def verdict_tables(view: View) -> Iterator[Table]:
     if view.splits < 2 or len(view.methods) < 2:
         return
     own = against_all(view, view.lead)
-    title = f"{method_label(view.lead)} against each other method"
+    title = f"{view.label(view.lead)} against each other method"
     yield _verdicts(view, "verdicts", title, own)
     saved = view.table("verdicts")
     for role, name in (("reference", "verdicts_reference"), ("best formula", "verdicts_formula")):
         rows = saved[(saved["role"] == role) & saved["against"].isin(view.methods)]
         if len(rows):
-            title = f"Each method against the {role}, {method_label(rows['against'].iloc[0])}"
+            title = f"Each method against the {role}, {view.label(rows['against'].iloc[0])}"
             pairs = list(zip(rows["method"], rows["against"], strict=True))
             rows = rows.assign(p_adjusted=pair_p(view, "corrected-t", pairs))
             yield _verdicts(view, name, title, rows)
@@ -52,7 +52,7 @@ def verdict_tables(view: View) -> Iterator[Table]:
 
 def _verdicts(view: View, name: str, title: str, rows: pd.DataFrame) -> Table:
     varying = "against" if name == "verdicts" else "method"
-    columns = {varying.capitalize(): map(method_label, rows[varying])} | verdict_columns(
+    columns = {varying.capitalize(): map(view.label, rows[varying])} | verdict_columns(
         rows, [view.decimals] * len(rows)
     )
     columns["P (Holm)"] = map(p_value, rows["p_adjusted"])
@@ -97,7 +97,7 @@ def split_tables(view: View) -> Iterator[Table]:
 def paper_tables(view: View) -> Iterator[Table]:
     if view.splits < 2:
         return
-    columns: dict[str, Iterable[object]] = {"Method": map(method_label, view.methods)}
+    columns: dict[str, Iterable[object]] = {"Method": map(view.label, view.methods)}
     large = f"Errors of {view.limit(view.comparison.large_error)} or more (%)"
     for label, values, decimals in (
         (with_unit("MAE", view.unit), by_split(view, "mae"), view.decimals),
@@ -128,7 +128,7 @@ def _paper_tests(view: View, reference: str) -> Table:
     counts = pd.DataFrame(flags).groupby(splits["method"].to_numpy()).sum()
     counts = counts.loc[[method for method, _ in pairs]]
     columns = (
-        {"Method": list(map(method_label, counts.index))}
+        {"Method": list(map(view.label, counts.index))}
         | {f"P: {t}": map(p_value, pair_p(view, k, pairs, "p")) for k, t in _PAPER_TESTS.items()}
         | {"P: MAE (corrected t)": map(p_value, pair_p(view, "corrected-t", pairs, "p"))}
         | {label: counts[label] for label in flags}
@@ -138,5 +138,5 @@ def _paper_tests(view: View, reference: str) -> Table:
         f"{view.splits:,} splits, those where p < {SIGNIFICANT} for the absolute errors by the "
         "Shapiro-Wilk test, and by Wilcoxon's test in each direction."
     )
-    title = f"The main paper's tests against {method_label(reference)}, which overstate"
+    title = f"The main paper's tests against {view.label(reference)}, which overstate"
     return printed(view, "paper_tests", title, columns, PAPER_CAVEAT, note)

@@ -65,7 +65,7 @@ def cohort_tables(view: View) -> Iterator[Table]:
 
 
 def _description(view: View, prefix: str, where: str) -> Table:
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for row in view.table(f"{prefix}cohort").itertuples():
         if row.column == "sex":
             share = f"{round(row.mean * row.eyes)} ({number(100 * row.mean, 1)}%)"

@@ -8,7 +8,7 @@ from moeaelp.reporting.formatting import decimals_for, number
 from moeaelp.reporting.tables.by_eye import METRIC_NOTE
 from moeaelp.reporting.tables.by_split import verdict_columns
 from moeaelp.reporting.tables.printed import Table, printed
-from moeaelp.reporting.view import View, method_label
+from moeaelp.reporting.view import View
 from moeaelp.runs.manifests import BatchManifest
 
 _VERDICT_NOTE = (
@@ -32,7 +32,7 @@ def grid_tables(view: View) -> Iterator[Table]:
     if not isinstance(view.facts, BatchManifest) or not view.has("summary"):
         return
     rows, verdicts = view.table("summary"), view.table("verdicts")
-    words = _settings(view, rows) | {"Method": map(method_label, rows["method"])}
+    words = _settings(view, rows) | {"Method": map(view.label, rows["method"])}
     words |= {"Unit": rows["unit"]}
     columns = words | {"Training eyes": rows["train_eyes"]}
     for label, metric in (("SD", "sd"), ("MAE", "mae"), ("MedAE", "medae")):
@@ -40,7 +40,7 @@ def grid_tables(view: View) -> Iterator[Table]:
     judged = verdicts[verdicts["role"] == "reference"]
     found = {
         (row.cell, row.method): f"{row.verdict}{' *' if row.more_splits_could_change else ''}"
-        + f" ({method_label(row.against)})"
+        + f" ({view.label(row.against)})"
         for row in judged.itertuples()
     }
     keys = zip(rows["cell"], rows["method"], strict=True)
@@ -63,7 +63,7 @@ def predictor_tables(view: View) -> Iterator[Table]:
     rows = view.table("contrasts")
     words = _settings(view, rows) | {
         "Against": rows["against"],
-        "Method": map(method_label, rows["method"]),
+        "Method": map(view.label, rows["method"]),
         "Unit": rows["unit"],
     }
     columns = words | verdict_columns(rows, row_decimals(rows))

@@ -1,6 +1,6 @@
 """What was fitted: coefficients, lens constants, the search's quality, and influential eyes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 
@@ -13,8 +13,8 @@ from moeaelp.reporting.formatting import (
     span,
     with_unit,
 )
-from moeaelp.reporting.tables.printed import Table, printed
-from moeaelp.reporting.view import PARETO_METHODS, View, column_label, method_label
+from moeaelp.reporting.tables.printed import Columns, Table, printed
+from moeaelp.reporting.view import PARETO_METHODS, View, column_label
 from moeaelp.runs.manifests import FitManifest
 
 _SLOPE = "coef_"
@@ -84,10 +84,10 @@ def standardised_tables(view: View) -> Iterator[Table]:
 def constant_tables(view: View) -> Iterator[Table]:
     if not len(found := view.table("constants")):
         return
-    words = {"Formula": map(method_label, found["formula"]), "Lens": found["iol_model"]}
+    words = {"Formula": map(view.label, found["formula"]), "Lens": found["iol_model"]}
     words |= {"Surgeon": found["surgeon"]} if "surgeon" in found else {}
     words |= {"Constant": found["name"]}
-    columns = words | {
+    columns: Columns = words | {
         "Value": [number(value, 3) for value in found["value"]],
         "95% interval": [
             span(row.low, row.high, 3) if row.optimised else "held fixed"
@@ -109,7 +109,7 @@ def _term_label(term: str) -> str:
 
 def _coefficient_intervals(view: View) -> Table:
     found = view.table("coefficient_intervals")
-    columns = {
+    columns: Columns = {
         "Term": map(_term_label, found["term"]),
         "Value": map(significant, found["value"]),
         "Standard error": [significant(value, 3) for value in found["standard_error"]],
@@ -122,18 +122,18 @@ def _coefficient_intervals(view: View) -> Table:
         f"Jackknife intervals from {view.folds} refits. Values are rounded: calculate with the "
         f"equation itself. Optics: {(view.run.equation or {})['optics']}."
     )
-    title = f"Coefficients of {method_label(view.facts.as_kind(FitManifest).method)}"
+    title = f"Coefficients of {view.label(view.facts.as_kind(FitManifest).method)}"
     return printed(view, "coefficients", title, columns, note)
 
 
 def _standardised(view: View, coefficients: pd.DataFrame, methods: list[str]) -> Table:
     predictors = view.training.predictors
-    columns: dict[str, Iterable[object]] = {"Predictor": map(column_label, predictors)}
+    columns: Columns = {"Predictor": map(column_label, predictors)}
     for method in dict.fromkeys([*methods, *{"stepwise"}.intersection(view.methods)]):
         own = coefficients[coefficients["method"] == method].set_index("predictor")
         own = own.reindex(predictors)
         pairs = zip(own["mean"], own["sd"], strict=True)
-        columns[method_label(method)] = [mean_and_sd(mean, sd, 3) for mean, sd in pairs]
+        columns[view.label(method)] = [mean_and_sd(mean, sd, 3) for mean, sd in pairs]
         if method == "stepwise":
             columns["Splits in which stepwise picks it"] = [number(n, 0) for n in own["used"]]
     note = "A coefficient times its predictor's SD, over the SD of what the equation predicts."
@@ -145,7 +145,7 @@ def _standardised(view: View, coefficients: pd.DataFrame, methods: list[str]) ->
 def _influence(view: View) -> Table:
     found, unit = view.table("influence"), view.study.target.front_unit
     sides = found.get("eye", [""] * len(found))
-    columns = {
+    columns: Columns = {
         "Row": [f"{row} {side}".strip() for row, side in zip(found["row"], sides, strict=True)],
         with_unit("Error", unit): [number(value, view.decimals) for value in found["error"]],
         "Leverage": [number(value, 3) for value in found["leverage"]],
@@ -186,7 +186,7 @@ def search_tables(view: View) -> Iterator[Table]:
     yield printed(view, "search", title, columns, ARC_MEANING[kind], "" if kind == "none" else note)
     if view.has("chosen"):
         chosen, unit = view.table("chosen"), view.study.target.front_unit
-        columns = {"Rule": list(map(method_label, chosen["rule"]))} | {
+        columns = {"Rule": list(map(view.label, chosen["rule"]))} | {
             with_unit(label, unit): [number(value, view.decimals + 1) for value in chosen[name]]
             for label, name in zip(objective_names(view), ("f1", "f2"), strict=True)
         }

@@ -9,6 +9,8 @@ import pandas as pd
 from moeaelp.reporting.formatting import Cell, Number
 from moeaelp.reporting.view import SIMULATED, View
 
+Columns = dict[str, Iterable[object]]  # by heading
+
 
 @dataclass(frozen=True)
 class Table:
