@@ -46,10 +46,7 @@ COMMANDS = {
         "Compare Pareto solutions with regressions and formulas, on held-out eyes.",
         commands.CompareSettings,
     ),
-    "fit": Command(
-        "Find the front on all eyes, and the equation to keep.",
-        commands.FitSettings,
-    ),
+    "fit": Command("Find the front on all eyes, and the equation to keep.", commands.FitSettings),
     "predict": Command(
         "Predict lens position, refraction and IOL power with an equation or a formula.",
         commands.PredictSettings,
@@ -59,9 +56,7 @@ COMMANDS = {
     ),
     "constants": Command("Optimise lens constants.", commands.ConstantsSettings),
     "simulate": Command(
-        "Write a simulated cohort with known truth.",
-        commands.SimulateSettings,
-        argument=None,
+        "Write a simulated cohort with known truth.", commands.SimulateSettings, argument=None
     ),
     "batch": Command(
         "Run a grid of comparisons. Repeat the command to resume it.",

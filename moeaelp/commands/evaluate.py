@@ -49,7 +49,7 @@ def evaluate(cohort: CohortSource, settings: EvaluateSettings) -> Run:
 
 def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
     equations = {
-        SAVED_EQUATION + f" {number}" * (number > 1): load_equation(source)
+        f"{SAVED_EQUATION} {number}" if number > 1 else SAVED_EQUATION: load_equation(source)
         for number, source in enumerate(settings.equation, start=1)
     }
     supplied = list(dict.fromkeys(map(cohort.resolve, settings.predictions)))

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import GradientBoostingRegressor
 
-from moeaelp.arrays import Floats
-from moeaelp.methods.learners import Learner
+from moeaelp.methods.learners import Examples, Learner
 from moeaelp.methods.rules import Trees
 
 _DEPTH = 3
@@ -15,14 +14,8 @@ _MOST_EYES_FOR_A_TREE = 3000
 
 
 class Boosting(Learner):
-    def train(
-        self,
-        features: Floats,
-        position: Floats,
-        weights: Floats,
-        seed: int,
-        scaling: dict[str, Any],
-    ) -> Trees:
+    def train(self, examples: Examples, seed: int, scaling: dict[str, Any]) -> Trees:
+        features, position, weights = examples
         booster = GradientBoostingRegressor(
             n_estimators=250,
             learning_rate=_LEARNING_RATE,

@@ -1,7 +1,7 @@
 """What the network and the trees share: z-scored features, and a z-scored position to learn."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from moeaelp.methods.method import Fit
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import Features, Network, Trees
 from moeaelp.targets import Target
+
+# For each training eye: its z-scored features, its z-scored position, and its weight.
+Examples: TypeAlias = tuple[Floats, Floats, Floats]
 
 
 class Learner(FittedMethod):
@@ -24,24 +27,13 @@ class Learner(FittedMethod):
         centre = float(np.average(position[known], weights=weights))
         scale = float(np.sqrt(np.average((position[known] - centre) ** 2, weights=weights))) or 1.0
         features = _features(eyes, design, target)
-        rule = self.train(
-            features.of(eyes)[known],
-            (position[known] - centre) / scale,
-            weights,
-            int(rng.integers(2**31)),
-            {"features": features, "centre": centre, "scale": scale},
-        )
+        examples = features.of(eyes)[known], (position[known] - centre) / scale, weights
+        scaling = {"features": features, "centre": centre, "scale": scale}
+        rule = self.train(examples, int(rng.integers(2**31)), scaling)
         return Fit({self.family: Model(target=target, rule=rule).zeroed(eyes)})
 
     @abstractmethod
-    def train(
-        self,
-        features: Floats,
-        position: Floats,
-        weights: Floats,
-        seed: int,
-        scaling: dict[str, Any],
-    ) -> Network | Trees:
+    def train(self, examples: Examples, seed: int, scaling: dict[str, Any]) -> Network | Trees:
         """A rule, given the fields of `Learned` in `scaling`."""
 
 

@@ -6,8 +6,7 @@ from typing import Any
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
-from moeaelp.arrays import Floats
-from moeaelp.methods.learners import Learner
+from moeaelp.methods.learners import Examples, Learner
 from moeaelp.methods.rules import Network
 
 _VALIDATION_SHARE = 0.1
@@ -15,14 +14,8 @@ _FEWEST_VALIDATION_EYES = 3
 
 
 class NeuralNetwork(Learner):
-    def train(
-        self,
-        features: Floats,
-        position: Floats,
-        weights: Floats,
-        seed: int,
-        scaling: dict[str, Any],
-    ) -> Network:
+    def train(self, examples: Examples, seed: int, scaling: dict[str, Any]) -> Network:
+        features, position, weights = examples
         share = max(_VALIDATION_SHARE, _FEWEST_VALIDATION_EYES / len(position))
         # Early stopping is ours. The rest is the paper's, and Adam's betas are the defaults.
         network = MLPRegressor(

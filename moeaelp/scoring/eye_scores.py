@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from moeaelp.arrays import Eyes, Floats, Ints
+from moeaelp.runs.table_schemas import TABLES
 from moeaelp.scoring.table_parts import (
     Rows,
     adjusted_tests,
@@ -27,8 +28,8 @@ BINS = 40
 BINNED_METRICS = ("mean_error", "sd", "mae", "medae", "rmse")
 PAIR_BLOCK = 2**21  # pairs × eyes compared at once, which bounds memory
 
-DIFFERENCE_COLUMNS = ("metric", "method_a", "method_b", "value", "low", "high")
-BOOTSTRAP_COLUMNS = ("metric", "method", "against", "left", "right", "count")
+DIFFERENCE_COLUMNS = TABLES["differences"].columns
+BOOTSTRAP_COLUMNS = TABLES["bootstrap"].columns
 
 
 def score_eyes(
@@ -45,20 +46,7 @@ def score_eyes(
 
     `eyes` holds `patient`, the columns named in `by`, and `al`, `r_front` and `acd` where known.
     Every test and interval takes the patient as the unit. Intervals are 95 % percentile intervals.
-
-    `accuracy`: method, eyes, mean_error, sd, mae, medae, rmse, median_error, mse, variance, range,
-        within_<limit> (shares from 0 to 1), r2, calibration_slope, calibration_intercept.
-    `subgroups`: grouping, group, method, eyes, small, metric, value, low, high.
-        The groupings are "all" (whose one group is "all"), "al", "k", "acd" and those of `by`. The
-        metrics are `accuracy`'s from mean_error to within_<limit>. Small is under 30 eyes.
-    `tests`: test, method_a, method_b, statistic, p, p_adjusted (Holm), p_hommel.
-        For each pair: sd-hc4, mae-bootstrap, medae-bootstrap, rmse-bootstrap, trimmed-absolute,
-        wilcoxon, mcnemar-<limit>. For each method, with method_b "zero": trimmed-mean-zero.
-    `differences`: metric, method_a, method_b, value, low, high.
-        The metrics are mean_difference and median_difference, of |error a| − |error b|.
-    `bootstrap`: metric, method, against, left, right, count.
-        Forty bins for each method's mean_error, sd, mae, medae and rmse (against "none"), and for
-        each row of `differences` (method_a against method_b).
+    docs/statistics.md defines each score and test.
 
     NaN stands only for the sd and variance of one eye, the intervals of a group with one patient,
     and the interval of a range. Under five patients, `tests`, `differences` and `bootstrap` have

@@ -56,22 +56,7 @@ def score_splits(
     """Score and compare methods over splits. An error is observed minus predicted.
 
     `margin` and `large_error` are in the target's unit. Every split has the same methods.
-
-    `split_metrics`: split, method, eyes, mean_error, sd, mae, medae, rmse, sd_absolute (the SD of
-        absolute errors), r2 (squared correlation), large_error_rate (a share from 0 to 1).
-    `summary`: method, the means over splits of eyes to large_error_rate, mae_sd_over_splits,
-        r2_median.
-    `tests`: test, method_a, method_b, statistic, p, p_adjusted (Holm), p_hommel.
-        For each pair: corrected-t on MAE, and the main paper's paper-wilcoxon-mae, paper-t-sd (on
-        sd_absolute) and paper-wilcoxon-large-errors, which take splits for independent.
-    `verdicts`: method, against, role, mae_difference, mae_ratio, low, high, p, verdict, share_won,
-        split_error, more_splits_could_change.
-        The role of `against` is "reference", "best formula" or "least squares", where it is among
-        the methods. The difference is method minus against; low and high bound it at 95 %; p is
-        corrected-t's, unadjusted. The verdict is "equivalent" (the interval is within ±margin),
-        else "better", "worse" or "inconclusive".
-    `paper_splits`: split, method, against (the reference), mae, mae_against, shapiro_p,
-        shapiro_p_against, wilcoxon_p; all of absolute errors.
+    docs/statistics.md defines each score, test and verdict.
 
     With one split, `tests` and `verdicts` have no rows. NaN stands only for an SD of one value (one
     split, or one held-out eye) and for Shapiro-Wilk on fewer than three eyes.
@@ -132,17 +117,8 @@ def _paper_rows(held_out: HeldOut, methods: list[str], predictions: Floats, refe
     rival = methods.index(reference)
     mae, normality = absolute.mean(axis=1), _shapiro_p(absolute)
     ranks = wilcoxon_test(absolute - absolute[rival], _independent(absolute))
-    row = (
-        held_out.split,
-        methods,
-        reference,
-        mae,
-        mae[rival],
-        normality,
-        normality[rival],
-        ranks.p,
-    )
-    return dict(zip(PAPER_COLUMNS, row, strict=True))
+    scores = mae, mae[rival], normality, normality[rival], ranks.p
+    return dict(zip(PAPER_COLUMNS, (held_out.split, methods, reference, *scores), strict=True))
 
 
 def _shapiro_p(samples: Floats) -> Floats:
