@@ -171,7 +171,9 @@ def _fit_as_measured(eyes: Eyes, precision: Precision) -> tuple[pd.DataFrame, di
     ols = dict(zip(CONSTANTS, constants[0], strict=True))
     weighted = inverse_variance(eyes, position, ols, precision)
     rows = []
-    for fit, found, weights in zip(FITS, constants, (1.0, weighted), strict=True):
+    for fit, found, weights in zip(
+        FITS, constants, (np.ones_like(weighted), weighted), strict=True
+    ):
         squares = (position - design @ found) ** 2
         scale = np.sum(weights * squares) / (len(position) - len(CONSTANTS))
         errors = np.sqrt(scale * np.diag(np.linalg.inv((design.T * weights) @ design)))
