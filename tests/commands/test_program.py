@@ -28,7 +28,7 @@ def test_help_loads_no_heavy_library():
 def test_help_lists_the_options_that_python_takes(command):
     text = CliRunner().invoke(app, [command, "--help"], env={"COLUMNS": "200"}).stdout
     listed = {name.replace("-", "_") for name in re.findall(r"--([a-z-]+) ", text)}
-    missing = set(COMMANDS[command].settings.model_fields) - listed
+    missing = set(COMMANDS[command].settings.model_fields) - listed - {"progress"}  # a function
     assert "out" in listed and (not missing or (command == "demo" and "sheet" in missing))
 
 
