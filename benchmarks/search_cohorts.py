@@ -54,3 +54,24 @@ def arguments(sample: TrainingArrays) -> dict:
     start = TYPICAL_POSITION * np.eye(sample.design.shape[1])[0]
     arrays = {"design": sample.design, "observed": sample.observed}
     return arrays | {"ratio": sample.ratio, "start": start}
+
+
+def correlated(
+    eyes: int, candidates: int, true: int = 12, seed: int = 0, signal: float = 4.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Candidates, and an outcome of which `true` of them explain `signal` times the noise.
+
+    With an even seed the candidates share six factors, like one device's many readings. With an
+    odd seed neighbours correlate at 0.9, like the points of a map.
+    """
+    rng = np.random.default_rng([seed, eyes, candidates])
+    x = rng.normal(size=(eyes, candidates))
+    if seed % 2:
+        for j in range(1, candidates):
+            x[:, j] = 0.9 * x[:, j - 1] + np.sqrt(1 - 0.9**2) * x[:, j]
+    else:
+        x = rng.normal(size=(eyes, 6)) @ rng.normal(size=(6, candidates)) + 0.6 * x
+    x /= x.std(axis=0)
+    slopes = rng.choice([-1, 1], true) * rng.uniform(0.5, 1.5, true)
+    truth = x[:, rng.choice(candidates, true, replace=False)] @ slopes
+    return x, np.sqrt(signal) * truth / (truth.std() or 1) + rng.normal(size=eyes)

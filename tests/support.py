@@ -4,7 +4,6 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from moeaelp.methods.method import Method
@@ -27,11 +26,6 @@ def as_eyes(table):
     if "iol_model" in table:
         eyes["iol_model"] = table["iol_model"].to_numpy(str)
     return eyes
-
-
-def to_keys(values):
-    """Pairs of objectives as the search's kernels hold them."""
-    return np.ascontiguousarray(values[:, ::-1], np.float32).view(np.uint64)[:, 0]
 
 
 def run_program(*arguments, **keywords):

@@ -14,7 +14,7 @@ from moeaelp.errors import RunError
 from moeaelp.search.homotopy import LAST_PENALTY, SPACING, walk
 from moeaelp.search.indicators import non_dominated
 from moeaelp.search.least_squares import descend, interpolate_rows, least_squares
-from moeaelp.search.objectives import objectives
+from moeaelp.search.objectives import TrainingArrays, objectives
 from moeaelp.search.whitening import Whitened, linearise, whiten
 
 # Breaks ties between residuals. The duality gap is that of the problem without it.
@@ -68,6 +68,16 @@ def exact_arc(design: Floats, observed: Floats) -> Arc:
     f1, f2 = values.T / whitened.rmse
     primal = (f1 * f1 + f2 * f2) / 2 + penalty * f1
     return Arc.through(coefficients, values, float(np.max(np.abs(1 - bound / primal))))
+
+
+def arc_of(sample: TrainingArrays, centre: Floats) -> tuple[Arc, str]:
+    """A problem's arc and its kind: "exact", "local" or "none". `centre` is least squares."""
+    if sample.errors == "signed":
+        gap, kind = (0.0, "exact") if sample.ratio is None else (np.nan, "none")
+        return Arc.at(centre, sample.objectives(centre[None])[0], gap), kind
+    if sample.ratio is None:
+        return exact_arc(sample.design, sample.observed), "exact"
+    return local_arc(sample.design, sample.observed, sample.ratio, centre), "local"
 
 
 def least_absolute(

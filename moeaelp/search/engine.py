@@ -19,14 +19,24 @@ _WORK_OF_A_THREAD = 1e7  # with less, waking the thread costs more than it saves
 _WORK_BETWEEN_SIGNALS = 1e9  # Ctrl-C is seen only between calls of a kernel
 
 
+def to_keys(values: Floats) -> np.ndarray:
+    return np.ascontiguousarray(values[:, ::-1], np.float32).view(np.uint64)[:, 0]
+
+
 class Engine:
     """Evaluates and ranks the `first` population; `advance` then runs generations.
 
+    To evaluate elsewhere, give the first population's `values`, and call `breed` and `accept`.
     Threads share out the evaluation of children, and change no result.
     """
 
     def __init__(
-        self, problem: BoxProblem, first: Floats, rng: np.random.Generator, threads: int = 1
+        self,
+        problem: BoxProblem,
+        first: Floats,
+        rng: np.random.Generator,
+        threads: int = 1,
+        values: Floats | None = None,
     ) -> None:
         self.size = len(first)
         self._unit = float(np.hypot(*problem.sample.objectives(problem.centre[None])[0])) or 1.0
@@ -37,8 +47,11 @@ class Engine:
         self._batch = 1 + int(_WORK_BETWEEN_SIGNALS / (work + self.size * _WORK_TO_BREED_A_CHILD))
         self._tile = new_tile(self._state.genes)
         self._fronts = 0
-        self._evaluate(self.size, 0)
-        self._survive()
+        if values is None:
+            self._evaluate(self.size, 0)
+            self._survive()
+        else:
+            self.accept(first, values)
         self._state.children.rows[: self.size] += self.size  # the first rows are the parents' now
 
     @property
@@ -64,14 +77,30 @@ class Engine:
             batch = min(self._batch, generations - done)
             self._fronts = evolve(self._state, self._model, self._tile, self._fronts, batch)
 
-    def _advance_with_threads(self, generations: int) -> None:
+    def breed(self) -> Floats:
+        """The variables of the next generation's children."""
+        self._breed()
+        genes, children = self._state.genes, self._state.children
+        return genes.table[children.rows[: self.size], : genes.variables].astype(float)
+
+    def accept(self, variables: Floats, values: Floats) -> None:
+        """Let children with these objectives, none negative, compete with the parents."""
+        genes, children = self._state.genes, self._state.children
+        genes.table[children.rows[: self.size], : genes.variables] = variables
+        children.keys[: self.size] = to_keys(np.abs(values) / self._unit)  # abs clears a −0
+        self._survive()
+
+    def _breed(self) -> None:
         genes, parents, children, crowding, nursery, _ = self._state
+        select_mates(parents, crowding, nursery, self._fronts)
+        cross(genes, children, nursery)
+        mutate(genes, children, nursery)
+
+    def _advance_with_threads(self, generations: int) -> None:
         share = whole_lanes(-(-self.size // self._threads))
         with ThreadPoolExecutor(self._threads) as pool:
             for _ in range(generations):
-                select_mates(parents, crowding, nursery, self._fronts)
-                cross(genes, children, nursery)
-                mutate(genes, children, nursery)
+                self._breed()
                 list(pool.map(partial(self._evaluate, share), range(0, self.size, share)))
                 self._survive()
 

@@ -3,22 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from pymoo.optimize import minimize
 
 from moeaelp.arrays import Bools, Floats, Ints
-from moeaelp.search.arc import Arc, exact_arc, local_arc
-from moeaelp.search.far_end import far_end, signed_line
+from moeaelp.search.algorithms import Search, run_algorithm
+from moeaelp.search.arc import Arc
 from moeaelp.search.indicators import epsilon_gap, hypervolume, non_dominated
 from moeaelp.search.least_squares import least_squares
-from moeaelp.search.nsga2 import CompiledNSGA2
-from moeaelp.search.objectives import check_error_kind
+from moeaelp.search.objectives import TrainingArrays, check_error_kind
 from moeaelp.search.presets import Budget, fast_problem, paper_problem
-from moeaelp.search.problem import TrainingArrays
-from moeaelp.search.whitening import Whitened, linearise, whiten
+from moeaelp.search.reference import Reference
 
 # A certified point is within this share of the exact front, in both objectives.
 CERTIFIED_WITHIN = 1e-3
-_TRACE_POINTS = 30
 
 
 @dataclass(frozen=True)
@@ -56,6 +52,8 @@ class Front:
     population: int
     generations: int
     evaluations: int
+    reference: Reference | None = None
+    search: Search | None = None
 
 
 def find_front(
@@ -66,6 +64,7 @@ def find_front(
     start: Floats | None = None,
     errors: str = "absolute",
     preset: str = "fast",
+    algorithm: str = "nsga2",
     population: int | None = None,
     generations: int | None = None,
     rng: np.random.Generator,
@@ -85,24 +84,21 @@ def find_front(
     design, observed = np.asarray(design, dtype=float), np.asarray(observed, dtype=float)
     sample = TrainingArrays(design, observed, ratio, errors)
     centre = least_squares(design, observed, ratio=ratio, start=start)
-    whitened = whiten(*linearise(design, observed, ratio, centre))
-    arc, kind = _reference(sample, centre)
-    rmse = float(np.hypot(arc.f1[-1], arc.f2[-1]))
-    if _is_one_point(sample, whitened):
+    reference = Reference.around(sample, centre)
+    arc, kind, rmse = reference.arc, reference.kind, reference.rmse
+    if reference.is_one_point:
         return _without_search(Arc.at(centre, sample.objectives(centre[None])[0]), kind, budget)
 
     if preset == "fast":
-        seeds, seed_values = _seeds(sample, whitened, arc, rng)
-        problem, first = fast_problem(sample, whitened, seeds, seed_values, budget.population)
+        seeds, seed_values = reference.points(rng)
+        problem, first = fast_problem(
+            sample, reference.whitened, seeds, seed_values, budget.population
+        )
     else:
         problem, first = paper_problem(sample, centre, rmse), None
-    checkpoints = np.geomspace(1, budget.generations, _TRACE_POINTS).round().astype(int).tolist()
-    algorithm = CompiledNSGA2(
-        budget.population, sampling=first, checkpoints=checkpoints, threads=threads
-    )
-    result = minimize(problem, algorithm, ("n_gen", budget.generations), seed=rng.integers(2**63))
-    coefficients, values = problem.coefficients(result.X), result.F
-    trace = _trace(result.algorithm.snapshots | {budget.generations: values}, arc, kind, rmse)
+    search = run_algorithm(algorithm, problem, budget, first, int(rng.integers(2**63)), threads)
+    coefficients, values = problem.coefficients(search.variables), search.values
+    trace = _trace(search.snapshots, arc, kind, rmse)
 
     if preset == "fast":
         # Between its points the exact arc is a line that dominates whatever else lies there.
@@ -123,27 +119,10 @@ def find_front(
         trace=trace,
         population=budget.population,
         generations=budget.generations,
-        evaluations=result.algorithm.evaluator.n_eval,
+        evaluations=search.evaluations,
+        reference=reference,
+        search=search,
     )
-
-
-def _reference(sample: TrainingArrays, centre: Floats) -> tuple[Arc, str]:
-    """The arc and its kind. `centre` is least squares."""
-    if sample.errors == "signed":
-        values = sample.objectives(centre[None])[0]
-        if sample.ratio is None:
-            return Arc.at(centre, values), "exact"
-        return Arc.at(centre, values, duality_gap=np.nan), "none"
-    if sample.ratio is None:
-        return exact_arc(sample.design, sample.observed), "exact"
-    return local_arc(sample.design, sample.observed, sample.ratio, centre), "local"
-
-
-def _is_one_point(sample: TrainingArrays, whitened: Whitened) -> bool:
-    if sample.ratio is None:
-        return whitened.rmse == 0 or sample.errors == "signed"
-    # The outcome is a difference of terms far larger than itself, so its rounding is too.
-    return whitened.rmse <= 1e-11 * max(1.0, float(np.abs(sample.observed).max()))
 
 
 def _without_search(arc: Arc, kind: str, budget: Budget) -> Front:
@@ -162,20 +141,6 @@ def _without_search(arc: Arc, kind: str, budget: Budget) -> Front:
         generations=0,
         evaluations=0,
     )
-
-
-def _seeds(
-    sample: TrainingArrays, whitened: Whitened, arc: Arc, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """The non-dominated points known before the search, and their objectives."""
-    beyond = (
-        far_end(sample.design, whitened, rng)
-        if sample.errors == "absolute"
-        else signed_line(whitened)
-    )
-    values = np.vstack([arc.values, sample.objectives(beyond)])
-    kept = non_dominated(values)
-    return np.vstack([arc.coefficients, beyond])[kept], values[kept]
 
 
 def _trace(snapshots: dict[int, Floats], arc: Arc, kind: str, rmse: float) -> Trace:

@@ -34,3 +34,22 @@ def epsilon_gap(values: Floats, reference: Floats) -> float:
 def hypervolume(values: Floats, rmse: float) -> float:
     """The share of the square from 0 to twice the least-squares `rmse` that `values` dominate."""
     return float(moocore.hypervolume(values / (2 * rmse), ref=[1.0, 1.0]))
+
+
+def against_reference(values: Floats, reference: Floats) -> dict[str, float]:
+    """Hypervolume, IGD+ and additive epsilon, with each objective from 0 to 1 over `reference`.
+
+    The hypervolume is measured from (1.1, 1.1), as a share of the reference's own.
+
+    >>> found = against_reference(np.array([[2.0, 5.0]]), np.array([[1.0, 5.0], [3.0, 1.0]]))
+    >>> {name: round(value, 3) for name, value in found.items()}
+    {'hypervolume': 0.286, 'igd_plus': 0.75, 'epsilon': 1.0}
+    """
+    least, span = reference.min(axis=0), np.ptp(reference, axis=0)
+    ours, theirs = ((own - least) / np.where(span > 0, span, 1) for own in (values, reference))
+    volume = moocore.Hypervolume(ref=[1.1, 1.1])
+    return {
+        "hypervolume": float(volume(ours) / volume(theirs)),
+        "igd_plus": float(moocore.igd_plus(ours, theirs)),
+        "epsilon": float(moocore.epsilon_additive(ours, theirs)),
+    }

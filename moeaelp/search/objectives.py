@@ -1,5 +1,7 @@
 """The two objectives in float64. An error is observed minus predicted."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from moeaelp.arrays import Floats
@@ -9,6 +11,21 @@ ERROR_KINDS = ("absolute", "signed")
 
 # Errors held at a time: 256 kB, which stays in a core's cache.
 _BLOCK = 32_768
+
+
+@dataclass(frozen=True)
+class TrainingArrays:
+    """The training eyes as arrays, and how their errors are taken. See `find_front`."""
+
+    design: Floats
+    observed: Floats
+    ratio: Floats | None = None
+    errors: str = "absolute"
+
+    def objectives(self, coefficients: Floats) -> Floats:
+        return objectives(
+            self.design, self.observed, coefficients, ratio=self.ratio, errors=self.errors
+        )
 
 
 def objectives(

@@ -7,8 +7,8 @@ import numpy as np
 from moeaelp.arrays import Floats
 from moeaelp.errors import InputError
 from moeaelp.search.least_squares import interpolate_rows
-from moeaelp.search.objectives import outcome_and_slope
-from moeaelp.search.problem import BoxProblem, TrainingArrays
+from moeaelp.search.objectives import TrainingArrays, outcome_and_slope
+from moeaelp.search.problem import BoxProblem
 from moeaelp.search.whitening import Whitened
 
 

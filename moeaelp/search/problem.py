@@ -1,6 +1,5 @@
 """The two objectives as a bounded pymoo problem."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,26 +8,11 @@ from pymoo.core.problem import Problem
 
 from moeaelp.arrays import Floats
 from moeaelp.errors import InputError
-from moeaelp.search.objectives import check_error_kind, objectives
+from moeaelp.search.objectives import TrainingArrays, check_error_kind
 from moeaelp.search.whitening import whiten
 
 # Half the width of ErrorProblem's box, in least-squares RMSEs.
 _HALF_WIDTH = 2.0
-
-
-@dataclass(frozen=True)
-class TrainingArrays:
-    """The training eyes as arrays, and how their errors are taken. See `find_front`."""
-
-    design: Floats
-    observed: Floats
-    ratio: Floats | None = None
-    errors: str = "absolute"
-
-    def objectives(self, coefficients: Floats) -> Floats:
-        return objectives(
-            self.design, self.observed, coefficients, ratio=self.ratio, errors=self.errors
-        )
 
 
 class BoxProblem(Problem):
@@ -60,6 +44,9 @@ class ErrorProblem(BoxProblem):
     The variables are whitened: x = 0 is least squares, and a step of 1 along any axis moves the
     predictions by one RMSE. Each runs from −2 to 2. `coefficients` turns them into an equation.
 
+    `pareto_front()` is the reference front: exact from the least mean to least squares, and beyond
+    that the best that annealing finds, which an algorithm may slightly beat.
+
     >>> problem = ErrorProblem([[0], [1], [2], [3]], [1, 2, 6, 7])
     >>> problem.coefficients([0, 0]).round(6)
     array([0.7, 2.2])
@@ -67,7 +54,8 @@ class ErrorProblem(BoxProblem):
 
     def __init__(self, X: ArrayLike, y: ArrayLike, errors: str = "absolute") -> None:
         check_error_kind(errors)
-        design, observed = _checked(X, y)
+        predictors, observed = checked_arrays(X, y)
+        design = _with_intercept(predictors)
         whitened = whiten(design, observed)
         bound = np.full(design.shape[1], _HALF_WIDTH)
         axes = whitened.axes * np.sqrt(len(observed))
@@ -75,15 +63,24 @@ class ErrorProblem(BoxProblem):
             TrainingArrays(design, observed, errors=errors), whitened.centre, axes, -bound, bound
         )
 
+    def _calc_pareto_front(self, *args: Any, **kwargs: Any) -> Floats:
+        from moeaelp.search.reference import Reference  # stock algorithms need no kernels
 
-def _checked(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
-    """The design, with its intercept column, and the observations."""
+        return Reference.around(self.sample, self.centre).front()
+
+
+def checked_arrays(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     predictors, observed = _numbers("X", X), _numbers("y", y)
-    if predictors.ndim != 2:
+    if predictors.ndim != 2 or not len(predictors):
         raise InputError(f"X must have a row for each eye, not shape {predictors.shape}.")
-    eyes, count = predictors.shape
+    eyes = len(predictors)
     if observed.shape != (eyes,):
         raise InputError(f"y must have shape ({eyes},), one value an eye, not {observed.shape}.")
+    return predictors, observed
+
+
+def _with_intercept(predictors: Floats) -> Floats:
+    eyes, count = predictors.shape
     if eyes <= count:
         raise InputError(f"{count + 1} coefficients need at least as many eyes, not {eyes}.")
     design = np.column_stack([np.ones(eyes), predictors])
@@ -93,7 +90,7 @@ def _checked(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
             "A column of X is constant or a combination of others. Leave it out; "
             "the intercept is added for you."
         )
-    return design, observed
+    return design
 
 
 def _numbers(name: str, values: ArrayLike) -> Floats:

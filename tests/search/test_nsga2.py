@@ -1,5 +1,6 @@
 """The pymoo problem, and the compiled algorithm beside stock pymoo on it."""
 
+import moocore
 import numpy as np
 import pytest
 from pymoo.algorithms.moo.nsga2 import NSGA2
@@ -133,6 +134,46 @@ def test_watching_a_run_does_not_change_it():
     )
 
 
+def test_next_takes_one_generation_of_the_run_that_the_seed_sets():
+    problem = ErrorProblem(X, Y)
+    stepped = CompiledNSGA2(21, seed=1).setup(problem, termination=("n_gen", 12))
+    counts = []
+    while stepped.has_next():
+        stepped.next()
+        counts.append(stepped.evaluator.n_eval)
+    assert counts == list(range(21, 21 * 13, 21))
+    whole = minimize(problem, CompiledNSGA2(21), ("n_gen", 12), seed=1)
+    np.testing.assert_array_equal(stepped.result().X, whole.X)
+
+
+def test_ask_and_tell_breed_the_same_children_and_use_what_is_told():
+    problem = ErrorProblem(X, Y)
+    asked = CompiledNSGA2(21, seed=1).setup(problem, termination=("n_gen", 5))
+    while asked.has_next():
+        children = asked.ask()
+        with pytest.raises(InputError, match="all 21"):
+            asked.tell(infills=children[:3])
+        with pytest.raises(InputError, match="Evaluate"):
+            asked.tell(infills=children)
+        asked.tell(infills=asked.evaluator.eval(problem, children))
+    assert asked.evaluator.n_eval == 21 * 5
+    whole = minimize(problem, CompiledNSGA2(21), ("n_gen", 5), seed=1)
+    np.testing.assert_allclose(asked.result().F, whole.F, rtol=1e-5)
+    children = asked.ask()
+    children[0].X = np.zeros(problem.n_var)  # least squares, which nothing dominates
+    asked.tell(infills=asked.evaluator.eval(problem, children))
+    assert (asked.opt.get("X") == 0).all(axis=1).any()
+
+
+@pytest.mark.parametrize("errors", ["absolute", "signed"])
+def test_the_reference_front_is_what_a_long_search_approaches(errors):
+    problem = ErrorProblem(X, Y, errors)
+    reference = problem.pareto_front()
+    found = minimize(problem, CompiledNSGA2(400), ("n_gen", 1000), seed=1).F
+    assert moocore.epsilon_additive(reference, found) < 0.005 * Y.std()
+    assert moocore.epsilon_additive(found, reference) < 0.01 * Y.std()
+
+
 def test_pymoos_default_termination_stops_a_run():
     assert len(minimize(ErrorProblem(X, Y), CompiledNSGA2(20), seed=1).F) == 20
 
@@ -144,6 +185,8 @@ def test_the_algorithm_refuses_what_it_cannot_run():
         minimize(ErrorProblem(X, Y), CompiledNSGA2(2, sampling=np.full((2, 4), 9)), ("n_gen", 2))
     with pytest.raises(InputError, match="at least 2"):
         CompiledNSGA2(1)
+    with pytest.raises(InputError, match="does not support crossover="):
+        CompiledNSGA2(crossover=None)
 
 
 def test_hypervolume_is_a_share_of_the_square_of_twice_the_rmse():

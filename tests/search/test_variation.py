@@ -7,9 +7,9 @@ from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from scipy import stats
 
+from moeaelp.search.engine import to_keys
 from moeaelp.search.kernels.state import new_state
 from moeaelp.search.kernels.variation import cross, mutate, select_mates
-from tests.support import to_keys
 
 STOCK = NSGA2()
 # Each comparison below is one of a few hundred, so that chance alone does not fail a test.

@@ -1,0 +1,1 @@
+"""The front of squared error against the number of predictors, found on the Gram matrix."""
