@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 
 from moeaelp import notices
-from moeaelp.arrays import Eyes, Floats, all_finite, take
+from moeaelp.arrays import Eyes, all_finite, take
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import counted
@@ -27,7 +27,7 @@ from moeaelp.planning.study_plan import (
 from moeaelp.runs.manifests import EvaluateManifest, digest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
-from moeaelp.scoring.scored_equations import equation_table
+from moeaelp.scoring.scored_equations import ScoredModel, scored_equation_table
 from moeaelp.settings.commands import EvaluateSettings
 from moeaelp.settings.keywords import command
 from moeaelp.settings.names import SAVED_EQUATION
@@ -69,10 +69,14 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
         sample.notices.extend(f"Zeroing set: {notice}" for notice in zeroed_on.notices)
     observed = target.observed(sample.eyes)
     on_cohort = zeroed_on and np.array_equal(observed, target.observed(zeroed_on.eyes))
-    predicted = {
-        name: _predict(rival, target, sample.eyes, zeroed_on, settings.zero_by)
+    scored = {
+        name: replace(
+            _zeroed(rival, target, sample.eyes, zeroed_on, settings.zero_by),
+            is_column=name not in (*equations, *settings.formula),
+        )
         for name, rival in rivals.items()
     }
+    predicted = {name: own.predict() for name, own in scored.items()}
     solved = all_finite(predicted.values())
     sample = sample.without({"a formula's optics has no solution": ~solved}, "that all can predict")
     observed, predicted = observed[solved], {n: v[solved] for n, v in predicted.items()}
@@ -104,9 +108,8 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
         "predictions": prediction_table(sample.eyes, observed, predicted),
         "cohort": sample.description(),
     }
-    models = {name: equation.model for name, equation in equations.items()}
-    if models := models | {name: rivals[name].model for name in settings.formula}:
-        found["equations"] = equation_table(models)
+    if len(written := scored_equation_table(scored)):
+        found["equations"] = written
     return Run(manifest, sample.tables | scores | found)
 
 
@@ -175,7 +178,7 @@ def _sample(
     by: list[str],
 ) -> Sample:
     numbers = list(target.needs) if not target.is_refraction else [REFRACTION]
-    labels, optional = list(by), list(BIOMETRY)
+    labels, optional = list(by), [*BIOMETRY, LENS]
     for rival in rivals.values():
         lens_numbers, lens_labels = rival.lens_needs(cohort)
         numbers += [*rival.model.needs, *lens_numbers]
@@ -213,19 +216,19 @@ def _apart_from_training(
     return sample.without({"the equation was trained on it": seen}, "new to the equation"), 0
 
 
-def _predict(
+def _zeroed(
     rival: Applied, target: Target, eyes: Eyes, zeroed_on: Sample | None, zero_by: str
-) -> Floats:
+) -> ScoredModel:
     model, eyes = rival.model, rival.with_lenses(eyes)
     if zeroed_on is None:
-        return model.predict(eyes)
+        return ScoredModel(model, eyes)
     other = rival.with_lenses(zeroed_on.eyes)
     errors = target.observed(other) - model.predict(other)
     if not (solved := np.isfinite(errors)).any():
         raise InputError("No eye of --zero can be predicted: the optics has no solution for any.")
     if zero_by == "subtraction":
-        return model.predict(eyes) + errors[solved].mean()
+        return ScoredModel(model, eyes, added=float(errors[solved].mean()))
     other = take(other, solved)
     if LENS in eyes and LENS in other:
         other = {**other, LENS: match_lenses(other[LENS], np.unique(eyes[LENS]))}
-    return model.zeroed(other).predict(eyes)
+    return ScoredModel(model.zeroed(other), eyes)

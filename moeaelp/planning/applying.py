@@ -144,7 +144,10 @@ def apply_formula(
             for key in dict.fromkeys(key for own in complete.values() for key in own)
         }
         model = formula_model(name, target, constants, reads_a)
-        return Applied(model, named, column, settings.iol_model, list(notices))
+        # What is said of where the constants came from is untrue once they are optimised.
+        return Applied(
+            model, named, column, settings.iol_model, [] if will_optimise else [*notices]
+        )
 
     if not isinstance(settings.constants, dict):
         saved, index = _saved_constants(settings.constants, name)

@@ -129,7 +129,8 @@ def _equations(view: View) -> list[tuple[str, str, str]]:
         if name in built_in
     }
     for row in view.table("equations").itertuples():
-        if row.method not in view.formulas or row.method in FORMULAS:
+        # A column has a row in an evaluation only if it was moved.
+        if row.method not in view.formulas or row.method in FORMULAS or not view.is_fitted_here:
             found[row.method] = view.label(row.method), row.text, row.optics
     return [
         found[name] for name in dict.fromkeys([view.lead, *view.methods, *found]) if name in found

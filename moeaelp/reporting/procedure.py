@@ -101,7 +101,9 @@ def _methods(view: View) -> Iterator[str]:
                 f"The predictions of {listed(supplied, most=len(supplied))} came from the file, "
                 "and their mean error was zeroed on the training eyes."
             )
-    if isinstance(fixed := settings["constants"], dict) and fixed:
+    # Zeroing replaces the constants that were given, and the report prints those that it found.
+    are_replaced = settings.get("zero") and settings["zero_by"] == "constant"
+    if isinstance(fixed := settings["constants"], dict) and fixed and not are_replaced:
         yield f"These constants were given: {listed(f'{k} = {v:g}' for k, v in fixed.items())}."
 
 
