@@ -95,6 +95,11 @@ class Cohort:
         """The file's own numeric columns that are known before surgery, in the file's order."""
         return self._catalogue.default_predictors(target_column)
 
+    def unfiltered(self, names: Sequence[str]) -> dict[str, np.ndarray]:
+        """Every eye's value in those of the columns that are there. A bad value is missing."""
+        fields = {name: self._field(name) for name in names if self.has(name)}
+        return {name: field.values for name, field in fields.items() if not field.ambiguity}
+
     def select(
         self,
         numbers: Sequence[str],
@@ -170,9 +175,10 @@ class Cohort:
         if not (self._settings.where or "").strip():
             return {}
         where = Filter(str(self._settings.where), self._catalogue)
-        tally.notices += where.notices
-        failed = ~where.met & ~where.undecided
-        tally.leave_out("not ruled out by --where", {"does not meet --where": failed})
+        tally.notices += dict.fromkeys(where.notices)
+        for words, failed in where.failed:
+            which = f" ({words})" if len(where.failed) > 1 else ""
+            tally.require(f"with {words}", {f"does not meet --where{which}": failed})
         return {
             name: CheckedField(
                 np.where(where.undecided & (field.missing | field.invalid), np.nan, 0),
@@ -207,14 +213,11 @@ class Cohort:
         tally.leave_out("one eye of each patient", {"the patient's other eye is used": second})
 
     def _optional_fields(self, names: list[str], tally: Tally) -> dict[str, CheckedField]:
-        catalogue = self._catalogue
         fields, ambiguities = {}, []
         for name in names:
             if name == "patient" or not self.has(name):
                 continue
-            field = (
-                catalogue.numbers(name) if catalogue.is_numeric(name) else catalogue.labels(name)
-            )
+            field = self._field(name)
             if field.ambiguity:
                 ambiguities.append(field.ambiguity)
             else:
@@ -223,6 +226,10 @@ class Cohort:
         if lines := self._describe(tally, [f for field in fields.values() for f in field.faults]):
             tally.notices.append(f"Taken as missing: {'; '.join(lines)}.")
         return fields
+
+    def _field(self, name: str) -> CheckedField:
+        catalogue = self._catalogue
+        return catalogue.numbers(name) if catalogue.is_numeric(name) else catalogue.labels(name)
 
     def _describe(self, tally: Tally, faults: list[CellFault]) -> list[str]:
         return tally.describe(faults, self._is_personal)

@@ -22,6 +22,14 @@ def listed(items: Iterable[object], most: int = 12) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def in_a_sentence(label: str) -> str:
+    """
+    >>> in_a_sentence("Axial length"), in_a_sentence("IOL power"), in_a_sentence("A constant")
+    ('axial length', 'IOL power', 'A constant')
+    """
+    return label[:1].lower() + label[1:] if label[1:2].islower() else label
+
+
 def quoted(items: Iterable[str], most: int = 12) -> str:
     return listed((f"'{item}'" for item in items), most)
 

@@ -140,13 +140,12 @@ def _tables(
         "predictions": _predictions(comparison, held_out),
         "splits": _membership(comparison),
         "out_of_fold": prediction_table(eyes, observed, once),
-        "cohort": comparison.sample.description(),
         "equations": equation_table({name: models[name] for name in plan.methods}),
     }
     if plan.predictors:
         found["influence"] = influence_table(comparison.sample.eyes, plan.target, plan.predictors)
     if comparison.external:
-        described = comparison.external.tables | {"cohort": comparison.external.description()}
+        described = comparison.external.tables
         found |= {f"external_{stem}": table for stem, table in described.items()}
         there = {**comparison.external.eyes, **eyes}  # with its lenses, even if training named none
         again = {name: models[name].zeroed(there).predict(there) for name in names}

@@ -99,7 +99,6 @@ def find_constants(cohort: Cohort, settings: ConstantsSettings) -> Run:
     found_tables = {
         "constants": constants,
         "predictions": prediction_table(scored, observed, predicted),
-        "cohort": sample.description(),
     }
     manifest = ConstantsManifest(
         **identity("constants", settings, sample.digest()),

@@ -134,7 +134,6 @@ class Fitting:
             "chosen": _chosen(own, list(dict.fromkeys([*_RULES, method]))),
             "coefficient_intervals": _jackknife(models[method], [refit.model for refit in refits]),
             "out_of_fold": prediction_table(eyes, observed, once),
-            "cohort": self.sample.description(),
             "equations": equation_table({name: models[name] for name in plan.methods}),
             "influence": influence_table(eyes, plan.target, plan.predictors),
         }

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from moeaelp.arrays import Bools, Eyes, take
-from moeaelp.cohort.columns import COLUMNS
 from moeaelp.cohort.eyes.selection import Tally
 from moeaelp.cohort.files.cells import label_key
 from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import counted
 from moeaelp.methods.rules import LENS, LensColumn
+from moeaelp.planning.description import background_of, description_tables, refraction_label
 from moeaelp.runs.manifests import TargetFacts
-from moeaelp.targets import Target
+from moeaelp.targets import REFRACTION, Target
 
 # Errors are shown against these wherever the cohort has them.
 BIOMETRY = ("al", "r_front", "acd")
@@ -31,6 +31,7 @@ class Sample:
     missing: pd.DataFrame
     notices: list[str]
     simulated: bool
+    background: Eyes  # of every eye that was read
 
     @classmethod
     def of(
@@ -54,7 +55,8 @@ class Sample:
         if lens_column:
             eyes = eyes | {LENS: lens_labels(eyes, lens_column)}
         notices = [*cohort.notices, *chosen.notices]
-        return cls(eyes, chosen.tally, cohort.headers, chosen.missing, notices, cohort.simulated)
+        read = cohort.headers, chosen.missing
+        return cls(eyes, chosen.tally, *read, notices, cohort.simulated, background_of(cohort))
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -64,6 +66,7 @@ class Sample:
             "excluded": excluded,
             "flow": flow,
             "missing": self.missing,
+            **description_tables(self.eyes, self.background, self.tally.kept, self.headers),
         }
 
     @property
@@ -102,25 +105,7 @@ class Sample:
         return digest.hexdigest()
 
     def description(self) -> pd.DataFrame:
-        """A paper's Table 1."""
-        rows = []
-        for name, values in self.eyes.items():
-            if values.dtype.kind == "f" and len(known := values[np.isfinite(values)]):
-                column = COLUMNS.get(name)
-                rows.append(
-                    {
-                        "column": name,
-                        "label": column.label if column else name,
-                        "unit": column.unit if column else "",
-                        "eyes": len(known),
-                        "mean": known.mean(),
-                        "sd": known.std(ddof=len(known) > 1),
-                        "median": np.median(known),
-                        "minimum": known.min(),
-                        "maximum": known.max(),
-                    }
-                )
-        return pd.DataFrame(rows)
+        return self.tables["cohort"]
 
 
 def row_table(eyes: Eyes, index: np.ndarray | slice = slice(None)) -> pd.DataFrame:
@@ -181,7 +166,7 @@ def about(sample: Sample, target: Target, methods: Sequence[str]) -> CohortFacts
         patients=len(np.unique(sample.eyes["patient"])),
         target=TargetFacts(
             name=target.name,
-            label=target.label,
+            label=refraction_label(sample.headers) if target.name == REFRACTION else target.label,
             unit=target.unit,
             optics=target.describe_optics(),
             train_on=target.train_on,

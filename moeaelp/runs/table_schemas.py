@@ -32,6 +32,9 @@ TABLES = {
     "missing": _of_groups("column missing"),
     "excluded": _of_eyes("row reason"),
     "cohort": _of_groups("column label unit eyes mean sd median minimum maximum"),
+    "characteristics": _of_groups(
+        "column level eyes mean sd excluded_eyes excluded_mean excluded_sd"
+    ),
     # One prediction for each eye
     "eyes": _of_eyes("row"),
     "predictions": _of_eyes("method row observed predicted"),
@@ -72,7 +75,8 @@ TABLES = {
     "contrasts": _of_groups("cell predictors against method mae mae_against low high verdict"),
 }
 # With --external: that cohort's own account, and its scores after re-optimising.
-TABLES |= {f"external_{n}": TABLES[n] for n in ("headers", "flow", "missing", "excluded", "cohort")}
+_OF_A_COHORT = ("headers", "flow", "missing", "excluded", "cohort", "characteristics")
+TABLES |= {f"external_{n}": TABLES[n] for n in _OF_A_COHORT}
 TABLES |= {f"reoptimised_{n}": TABLES[n] for n in ("accuracy", "subgroups", "tests", "predictions")}
 
 

@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 
+import moeaelp
+from moeaelp.cohort.reading import read_cohort
+from moeaelp.settings.cohort_reading import ReadSettings
 from tests.cohort.helpers import NAMES, frame, read, refusal
 
 TABLE = frame(
@@ -93,3 +96,24 @@ def test_only_faults_that_bear_on_the_result_stop_the_run():
 
 def test_a_misspelt_value_is_reported():
     assert "no eye has 'SN60W'" in read(TABLE, where="Lens != SN60W").select(NAMES).notices[0]
+
+
+@pytest.mark.parametrize(
+    ("condition", "steps"),
+    [
+        ("22 < al <= 40", ["axial length above 22 mm", "axial length of at most 40 mm"]),
+        ("not (al < 21 or cct > 600)", [
+            "axial length of at least 21 mm and central corneal thickness of at most 0.6 mm"
+        ]),
+        ("iol_model not in ('X', 'Y')", ["IOL model other than X or Y"]),
+        ("sex == 'F' or age >= 70", ["sex female or age of at least 70 years"]),
+        ("note == 'routine'", ["'note' 'routine'"]),
+        ("note != 'Mrs Okafor fell'", ["'note' other than (value withheld)"]),
+        ("surgeon == 'Lindqvist'", ["surgeon (value withheld)"]),
+    ],
+)  # fmt: skip
+def test_each_criterion_is_a_step_in_words_that_name_no_one(condition, steps):
+    eyes = moeaelp.simulate(eyes=30).assign(note="routine", surgeon="Lindqvist")
+    eyes.loc[3, "note"] = "Mrs Okafor fell"
+    flow = read_cohort(eyes, ReadSettings(where=condition)).select(["al"]).flow
+    assert list(flow["step"][1:-1]) == [f"with {step}" for step in steps]

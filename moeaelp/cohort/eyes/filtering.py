@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from moeaelp.arrays import Bools, Floats
 from moeaelp.cohort.columns import COLUMNS
+from moeaelp.cohort.eyes.condition_words import WordedTest, criteria, in_words
 from moeaelp.cohort.eyes.conditions import ColumnTest, Condition, Term, parse_condition
 from moeaelp.cohort.files.cells import folded, is_blank, label_key, parse_number
 from moeaelp.cohort.values.catalogue import ColumnCatalogue
 from moeaelp.cohort.values.fields import CheckedField
 from moeaelp.cohort.values.spellings import read_sex, read_side, read_sphere, read_word
+from moeaelp.cohort.wording import in_a_sentence
 from moeaelp.errors import InputError
 
 _COMPARE = {
@@ -31,10 +33,14 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 # Kleene's logic: "and" is the least of its members, "or" the greatest and "not" is 1 - x.
 _UNKNOWN = 0.5
+_FEWEST_TO_QUOTE = 5  # eyes with a value: a rarer one may be a name or a case number
 
 
 class Filter:
-    """`met` and `undecided` for each eye, with the fields that were compared."""
+    """`met` and `undecided` for each eye, with the fields that were compared.
+
+    `failed` has each criterion in words that may be shared, with the eyes that fail it.
+    """
 
     def __init__(self, text: str, catalogue: ColumnCatalogue) -> None:
         self._catalogue = catalogue
@@ -42,9 +48,11 @@ class Filter:
         self.notices: list[str] = []
         condition = parse_condition(text, [source.header for source in catalogue.sources])
         try:
-            truth = self._truth(condition)
+            truths = [(part, self._truth(part)) for part in criteria(condition)]
         except InputError as error:
             raise InputError(f"--where: {error}") from None
+        self.failed = [(in_words(part, self._worded), own == 0) for part, own in truths]
+        truth = reduce(np.minimum, (own for _, own in truths))
         self.met: Bools = truth == 1
         self.undecided: Bools = truth == _UNKNOWN
 
@@ -61,11 +69,36 @@ class Filter:
             return True
         return parse_number(term.text) is None and self._catalogue.find(term.text) is not None
 
-    def _compare(self, left: Term, sign: str, right: Term) -> Floats:
+    def _column_first(self, left: Term, sign: str, right: Term) -> tuple[str, str, Term]:
         is_value = left.quote == "'" or parse_number(left.text) is not None
         if is_value and not self._is_column(left) and right.quote != "'":
             left, sign, right = right, _MIRRORED.get(sign, sign), left
-        name = self._catalogue.resolve(left.text)
+        return self._catalogue.resolve(left.text), sign, right
+
+    def _worded(self, test: ColumnTest) -> WordedTest:
+        name, sign, value = self._column_first(test.left, test.operator, test.right)
+        subject = in_a_sentence(COLUMNS[name].label) if name in COLUMNS else f"'{name}'"
+        is_date = bool(_ISO_DATE.fullmatch(value.text))
+        return WordedTest(subject, sign, self._value_words(name, sign, value, is_date), is_date)
+
+    def _value_words(self, name: str, sign: str, value: Term, is_date: bool) -> str:
+        if is_blank(value.text):
+            return "blank"
+        if name in COLUMNS and self._catalogue.is_numeric(name):
+            number = self._number(name, value)
+            if isinstance(number, np.ndarray):
+                return value.text
+            if name == "sex":
+                return "male" if number else "female"
+            return f"{number:g} {COLUMNS[name].unit}".rstrip()
+        if sign in _MIRRORED or name in ("iol_model", "eye"):
+            return value.text
+        holders = (self._compare(Term(name, "`"), "==", value) == 1).sum()
+        is_personal = is_date or name == "surgeon" or holders < _FEWEST_TO_QUOTE
+        return "(value withheld)" if is_personal else f"'{value.text}'"
+
+    def _compare(self, left: Term, sign: str, right: Term) -> Floats:
+        name, sign, right = self._column_first(left, sign, right)
         is_ordering = sign in _MIRRORED and not _ISO_DATE.fullmatch(right.text)
         if not (is_ordering or self._catalogue.is_numeric(name)):
             return self._compare_text(name, sign, right.text)

@@ -49,6 +49,13 @@ class Tally:
             self.faulty |= out & faulty
             self._drop(step, causes, prefix)
 
+    def require(self, step: str, causes: Mapping[str, Bools]) -> None:
+        """`leave_out` for a criterion that the user set: it is a step even if it costs no eye."""
+        steps = len(self._steps)
+        self.leave_out(step, causes)
+        if len(self._steps) == steps:
+            self._drop(step, {})
+
     def without(self, step: str, reasons: Mapping[str, Bools]) -> "Tally":
         """A copy with more eyes left out. Each mask runs over the eyes that are still in."""
         tally, causes = deepcopy(self), {}

@@ -1,26 +1,44 @@
-"""Who was studied: how the file was read, which eyes were left out, and a paper's Table 1."""
+"""How the file was read, and which eyes were left out."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import pandas as pd
 
 from moeaelp.cohort.wording import row_list
 from moeaelp.reporting.formatting import (
-    MISSING,
-    decimals_for,
-    mean_and_sd,
-    number,
     significant,
-    span,
-    with_unit,
 )
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import View, column_label
 from moeaelp.runs.manifests import BatchManifest
 
-_COHORTS = {"": "", "external_": " in the external cohort"}
+COHORTS = {"": "", "external_": " in the external cohort"}
+_PLAINER = {
+    "not ruled out by --where": "that met the study's filter",  # in run folders of format 1
+    "one eye of each patient": "kept as a patient's one eye",
+}
+
+
+class FlowStep(NamedTuple):
+    criterion: str  # words that follow "eyes"
+    left: int
+    lost: int
+
+
+def flow_steps(flow: pd.DataFrame) -> list[FlowStep]:
+    """The criteria between the eyes that were read and those that were used."""
+    steps = flow[flow["step"] != "eyes used"].itertuples()
+    return [
+        FlowStep(_PLAINER.get(step.step, step.step), step.eyes, before.eyes - step.eyes)
+        for before, step in pairwise(steps)
+        if step.step != "eyes in those rows"
+    ]
 
 
 def header_tables(view: View) -> Iterator[Table]:
-    for prefix, where in _COHORTS.items():
+    for prefix, where in COHORTS.items():
         if not view.has(f"{prefix}headers"):
             continue
         headers = view.table(f"{prefix}headers").sort_values(
@@ -44,9 +62,11 @@ def header_tables(view: View) -> Iterator[Table]:
 
 
 def cohort_tables(view: View) -> Iterator[Table]:
-    for prefix, where in _COHORTS.items():
-        if view.has(f"{prefix}cohort"):
-            yield _description(view, prefix, where)
+    from moeaelp.reporting.tables.description import description_tables, exclusion_tables
+
+    yield from description_tables(view)
+    yield from exclusion_tables(view)
+    for prefix, where in COHORTS.items():
         if view.has(f"{prefix}flow"):
             yield _flow(view, prefix, where)
         if view.has(f"{prefix}excluded"):
@@ -62,30 +82,6 @@ def cohort_tables(view: View) -> Iterator[Table]:
                 note += " An eye counts once in each comparison."
             title = f"Eyes left out{where}"
             yield printed(view, f"{prefix}excluded", title, columns, note, labels=2)
-
-
-def _description(view: View, prefix: str, where: str) -> Table:
-    rows: list[tuple[object, ...]] = []
-    for row in view.table(f"{prefix}cohort").itertuples():
-        if row.column == "sex":
-            share = f"{round(row.mean * row.eyes)} ({number(100 * row.mean, 1)}%)"
-            rows.append(("Male (coded 1), eyes", row.eyes, share, MISSING, MISSING))
-            continue
-        decimals = max(decimals_for("", row.sd) - 1, 0)
-        if row.unit:
-            decimals = {"age": 1, "cct": 3}.get(row.column, 2)
-        rows.append(
-            (
-                with_unit(row.label, row.unit),
-                row.eyes,
-                mean_and_sd(row.mean, row.sd, decimals),
-                number(row.median, decimals),
-                span(row.minimum, row.maximum, decimals),
-            )
-        )
-    header = ("Measurement", "Eyes", "Mean ± SD", "Median", "Range")
-    columns = dict(zip(header, zip(*rows, strict=True), strict=True))
-    return printed(view, f"{prefix}cohort", f"The eyes studied{where}", columns)
 
 
 def _flow(view: View, prefix: str, where: str) -> Table:
