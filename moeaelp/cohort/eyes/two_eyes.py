@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from moeaelp.cohort.files.limits import check_shape
 from moeaelp.cohort.headers.header_words import key_of
 from moeaelp.cohort.headers.sources import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind
+from moeaelp.cohort.values.fields import CheckedField
 from moeaelp.cohort.values.spellings import read_side
 
 SIDES = ("OD", "OS")
@@ -32,6 +34,9 @@ class EyeColumns:
     rows: Ints
     sides: NDArray[np.str_] | None = None  # only where a row holds two eyes
     notices: tuple[str, ...] = ()
+    # Columns that were read before an eye's rows were merged, and with --join each one's file.
+    fields: Mapping[SourceColumn, CheckedField] = field(default_factory=dict)
+    files: Mapping[SourceColumn, str] = field(default_factory=dict)
 
 
 def one_row_per_eye(sources: list[SourceColumn], rows: Ints) -> EyeColumns:
