@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from moeaelp import notices
@@ -13,8 +12,10 @@ from moeaelp.planning import grid
 from moeaelp.runs.manifests import BatchManifest, digest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.across_cells import KEPT_TABLES, across_cells
+from moeaelp.scoring.algorithm_scores import algorithm_tables
 from moeaelp.settings.commands import BatchSettings
 from moeaelp.settings.keywords import command
+from moeaelp.settings.names import PARETO_RULES
 from moeaelp.settings.study_files import read_study
 
 
@@ -23,7 +24,8 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
     """Run a grid of comparisons as one pool of tasks. Repeating it with the same `out` resumes it.
 
     `study` is a TOML file or its content. The result's tables are `cells`, `summary`, `verdicts`
-    and, where sets of predictors vary, `contrasts`; with `dry_run=True`, only `cells`.
+    and, where predictors or algorithms vary, `contrasts` or `algorithms`; with `dry_run=True`,
+    only `cells`.
     """
     cells, in_file = read_study(study)
     given = {name: getattr(settings, name) for name in settings.model_fields_set}
@@ -52,10 +54,8 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
         for inner, own in zip(folders, manifests, strict=True):
             if inner:
                 inner.begin(own, overwrite=False)
-        studies = [
-            replace(c.study, name=cell.name) for c, cell in zip(comparisons, cells, strict=True)
-        ]
-        runs = {}
+        studies = list(map(grid.cell_study, cells, comparisons))
+        runs, searches = {}, {}
         for index, results in run_studies(
             studies, folders, settings.jobs, settings.scheduler, settings.progress
         ):
@@ -63,6 +63,8 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
             if inner := folders[index]:
                 inner.save(run)
             runs[index] = Run(run.facts, {stem: run.tables[stem] for stem in KEPT_TABLES})
+            if "algorithm" in manifest.grid:
+                searches[index] = results[studies[index].tasks[-1][0].name].get(PARETO_RULES[0])
         in_order = [runs[index] for index in range(len(cells))]
         later = [
             f"In {cell.name}: {notice}"
@@ -71,5 +73,7 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
             if notice not in manifest.notices
         ]
         notices.tell(*later)
-        whole = Run(manifest.with_notices(later), across_cells(cells, described, in_order))
+        tables = across_cells(cells, described, in_order)
+        tables |= algorithm_tables(cells, described, searches)
+        whole = Run(manifest.with_notices(later), tables)
         return save_with_report(whole, folder, settings)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from moeaelp.arrays import Eyes, Floats, Ints
+from moeaelp.arrays import Eyes, Floats
 from moeaelp.methods.method import Columns, Fit
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import Linear, PerLens
+from moeaelp.search.indicators import spread_along
 from moeaelp.targets import Target
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def of_split(fit: Fit, target: Target, errors: str, train: Eyes, test: Eyes) -> 
     tables = _of_models(fit, target, errors, {"": train, "test_": test})
     if fit.search:
         design, front = fit.search
-        shown = _spread_along(front.f1, front.f2, _FRONT_POINTS)
+        shown = spread_along(front.f1, front.f2, _FRONT_POINTS)
         on_test = design.objectives_on(
             test, target.for_training(), front.coefficients[shown], errors
         )
@@ -99,12 +100,14 @@ def _coefficient_rows(model: Model, training: Target, eyes: Eyes) -> Iterator[di
 
 
 def front_table(design: "Design", front: "Front") -> Columns:
-    pooled, by_lens, slopes = design.terms(front.coefficients)
+    values = _columns(f1=front.f1, f2=front.f2, certified=front.certified)
+    return values | coefficient_columns(design, front.coefficients)
+
+
+def coefficient_columns(design: "Design", coefficients: Floats) -> Columns:
+    pooled, by_lens, slopes = design.terms(coefficients)
     lenses = design.lenses if len(design.lenses) > 1 else ()
     return _columns(
-        f1=front.f1,
-        f2=front.f2,
-        certified=front.certified,
         intercept=pooled,
         **{f"intercept_{lens}": by_lens[:, i] for i, lens in enumerate(lenses)},
         **{f"coef_{name}": values for name, values in slopes.items()},
@@ -113,7 +116,7 @@ def front_table(design: "Design", front: "Front") -> Columns:
 
 def _of_search(front: "Front") -> dict[str, Columns]:
     arc, trace = front.arc, front.trace
-    shown = _spread_along(arc.f1, arc.f2, _ARC_POINTS)
+    shown = spread_along(arc.f1, arc.f2, _ARC_POINTS)
     facts = ("arc_kind", "duality_gap", "search_gap", "population", "generations", "evaluations")
     return {
         "arcs": _columns(f1=arc.f1[shown], f2=arc.f2[shown]),
@@ -122,14 +125,6 @@ def _of_search(front: "Front") -> dict[str, Columns]:
             generation=trace.generation, search_gap=trace.search_gap, hypervolume=trace.hypervolume
         ),
     }
-
-
-def _spread_along(f1: Floats, f2: Floats, most: int) -> Ints:
-    """At most `most` points, evenly spaced along the curve, with both its ends."""
-    if len(f1) <= most:
-        return np.arange(len(f1))
-    length = (f1 - f1[0]) / np.ptp(f1) + (f2[0] - f2) / np.ptp(f2)
-    return np.unique(np.searchsorted(length, np.linspace(0, length[-1], most)))
 
 
 def _columns(**columns: np.ndarray) -> Columns:

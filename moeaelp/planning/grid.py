@@ -1,13 +1,16 @@
 """The comparisons of a batch, one for each cell of its grid."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from moeaelp.cohort.table import Cohort
 from moeaelp.errors import about_file
 from moeaelp.planning.comparison import Comparison, plan_comparison, read_cohorts
+from moeaelp.planning.workload import Study
 from moeaelp.settings.cohort_reading import ReadSettings
+from moeaelp.settings.names import PARETO_RULES
 from moeaelp.settings.study_files import Cell
 
 # Cells that differ only in these use the same eyes, and so can be set side by side.
@@ -34,6 +37,14 @@ def prepare(cells: Sequence[Cell]) -> list[Comparison]:
             also = list(needed[labels_apart_from(cell, _SAME_EYES)])
             comparisons.append(Comparison.of(own, cell.settings, also))
     return comparisons
+
+
+def cell_study(cell: Cell, comparison: Comparison) -> Study:
+    """Where algorithms vary, the last fit, which is to all eyes, also scores its search."""
+    study = replace(comparison.study, name=cell.name)
+    if "algorithm" not in cell.labels:
+        return study
+    return study.changing(PARETO_RULES[0], [study.tasks[-1][0].name], scores_search=True)
 
 
 def labels_apart_from(cell: Cell, keys: Sequence[str]) -> tuple[str, ...]:

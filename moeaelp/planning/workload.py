@@ -1,6 +1,8 @@
 """The fits that a study calls for, ready to be run as tasks."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
 
 from moeaelp.arrays import Eyes
 from moeaelp.methods.method import Method
@@ -20,3 +22,13 @@ class Study:
     @property
     def task_count(self) -> int:
         return sum(len(families) for _, families in self.tasks)
+
+    def changing(self, family: str, splits: Collection[str], **fields: Any) -> "Study":
+        """This study, with other `fields` for one family in the splits of these names."""
+
+        def changed(split: Split, method: Method) -> Method:
+            is_meant = method.family == family and split.name in splits
+            return replace(method, **fields) if is_meant else method
+
+        tasks = ((split, tuple(changed(split, m) for m in own)) for split, own in self.tasks)
+        return replace(self, tasks=tuple(tasks))

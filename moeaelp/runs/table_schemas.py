@@ -70,7 +70,22 @@ TABLES = {
     "solutions": _of_groups("method f1 f2"),
     "certificates": _of_groups("arc_kind duality_gap search_gap population generations"),
     "convergence": _of_groups("generation search_gap hypervolume"),
+    "search_scores": _of_groups("hypervolume igd_plus epsilon evaluations seconds"),
+    "search_points": _of_groups("f1 f2 is_reference"),
+    # A selection of predictors
+    "subsets": _of_groups("size predictors rmse mae held_out_mae certified equation optics"),
+    "sizes": _of_groups(
+        "size held_out_mae best recommended excess excess_low excess_high against_best "
+        "gain gain_low gain_high against_none"
+    ),
+    "subset_front": _of_groups("size f1 f2 intercept"),
+    "split_subsets": _of_groups("split size predictor certified"),
+    "predictor_shares": _of_groups("size predictor share"),
     # A batch
+    "algorithms": _of_groups(
+        "cell problem algorithm seed hypervolume igd_plus epsilon evaluations seconds"
+    ),
+    "attainment": _of_groups("problem algorithm level f1 f2"),
     "cells": _of_groups("cell outcome unit simulated cohort_eyes train_eyes tasks"),
     "contrasts": _of_groups("cell predictors against method mae mae_against low high verdict"),
 }

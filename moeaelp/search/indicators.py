@@ -17,6 +17,14 @@ def non_dominated(values: Floats) -> Ints:
     return order[f2 < np.fmin.accumulate(np.concatenate([[np.inf], f2[:-1]]))]
 
 
+def spread_along(f1: Floats, f2: Floats, most: int) -> Ints:
+    """At most `most` points, evenly spaced along the curve, with both its ends."""
+    if len(f1) <= most:
+        return np.arange(len(f1))
+    length = (f1 - f1[0]) / np.ptp(f1) + (f2[0] - f2) / np.ptp(f2)
+    return np.unique(np.searchsorted(length, np.linspace(0, length[-1], most)))
+
+
 def epsilon_gap(values: Floats, reference: Floats) -> float:
     """The multiplicative epsilon indicator minus one, and never below 0.
 

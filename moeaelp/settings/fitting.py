@@ -66,10 +66,15 @@ class SearchSettings(Settings):
     preset: Literal["fast", "paper"] = option(
         "fast", "fast starts from the exact arc; paper is plain NSGA-II, 3000 × 5000."
     )
-    population: int | None = option(
-        None, "NSGA-II's population, if not the preset's.", ge=4, le=MOST_POPULATION
+    algorithm: Literal["nsga2", "pymoo-nsga2", "nsga3", "moead", "sms-emoa", "spea2"] = option(
+        "nsga2",
+        "What searches for the front. All but nsga2 are pymoo's own, and hundreds of times "
+        "slower: lower --generations for them.",
     )
-    generations: int | None = option(None, "NSGA-II's generations, if not the preset's.", ge=1)
+    population: int | None = option(
+        None, "The search's population, if not the preset's.", ge=4, le=MOST_POPULATION
+    )
+    generations: int | None = option(None, "The search's generations, if not the preset's.", ge=1)
 
 
 class MethodSettings(SearchSettings):

@@ -1,0 +1,60 @@
+"""The tables that set search algorithms side by side, over the seeds of a batch."""
+
+from collections.abc import Mapping, Sequence
+
+import moocore
+import pandas as pd
+
+from moeaelp.runs.task_files import TaskResult
+from moeaelp.search.indicators import spread_along
+from moeaelp.settings.study_files import Cell
+
+ATTAINED = {"best": 0, "median": 50, "worst": 100}  # percentiles over seeds
+REFERENCE = "reference"
+_POINTS = 150
+
+
+def algorithm_tables(
+    cells: Sequence[Cell], described: pd.DataFrame, searches: Mapping[int, TaskResult | None]
+) -> dict[str, pd.DataFrame]:
+    """`algorithms` and `attainment`, from each cell's search on all eyes, where it has one.
+
+    `problem` names the settings that a cell shares with its other algorithms and seeds.
+    """
+    rows, points = [], []
+    for index, cell in enumerate(cells):
+        search = searches.get(index)
+        if search is None or "search_scores" not in search.tables:
+            continue
+        others = {k: v for k, v in cell.labels.items() if k not in ("algorithm", "seed")}
+        names = {
+            "cell": cell.number,
+            "problem": "; ".join(f"{key} {label}" for key, label in others.items()),
+            "algorithm": cell.settings.algorithm,
+            "seed": cell.settings.seed,
+        }
+        rows.append(pd.DataFrame(names | search.tables["search_scores"]))
+        points.append(pd.DataFrame(names | search.tables["search_points"]))
+    if not rows:
+        return {}
+    scores = pd.concat(rows).merge(described[["cell", "simulated"]], on="cell")
+    return {"algorithms": scores, "attainment": _attainment(pd.concat(points))}
+
+
+def _attainment(points: pd.DataFrame) -> pd.DataFrame:
+    """The boundaries of what the best, half and all of the seeds reached, and the reference."""
+    curves = []
+    for problem, own in points.groupby("problem", sort=False):
+        found = own[~own["is_reference"]]
+        reference = own[own["is_reference"] & (own["cell"] == own["cell"].iloc[0])]
+        lines = {(REFERENCE, REFERENCE): reference[["f1", "f2"]].to_numpy()}
+        for algorithm, runs in found.groupby("algorithm", sort=False):
+            values, sets = runs[["f1", "f2"]].to_numpy(), runs["cell"].to_numpy()
+            for level, percentile in ATTAINED.items():
+                lines[algorithm, level] = moocore.eaf(values, sets, percentiles=[percentile])
+        for (algorithm, level), line in lines.items():
+            line = line[line[:, 0].argsort()]
+            f1, f2 = line[spread_along(line[:, 0], line[:, 1], _POINTS), :2].T
+            names = {"problem": problem, "algorithm": algorithm, "level": level}
+            curves.append(pd.DataFrame(names | {"f1": f1, "f2": f2}))
+    return pd.concat(curves, ignore_index=True)
