@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     moeaelp.constants("a.csv", formula="srkt")
     moeaelp.report(moeaelp.batch("study.toml"))
     moeaelp.simulate()
+    moeaelp.plot([run, "b"], figure="front", xlim=(0.1, 0.2), width=120).savefig("c.pdf")
 
     moeaelp.comapre("a.csv")  # type: ignore[attr-defined]
     moeaelp.compare("a.csv", splitz=3)  # type: ignore[call-arg]

@@ -17,6 +17,7 @@ from moeaelp.settings import commands
 from moeaelp.settings.checking import Settings
 from moeaelp.settings.cohort_reading import CheckSettings
 from moeaelp.settings.output import RunSettings, TaskSettings
+from moeaelp.settings.plotting import PlotSettings
 
 RUNS = Path("moeaelp-runs")
 
@@ -68,11 +69,13 @@ COMMANDS = {
         commands.ReportSettings,
         argument="RUN",
     ),
+    "plot": Command("Draw one figure of a run, or of several.", PlotSettings, argument="RUN..."),
 }
 _ARGUMENTS = {
     "COHORT": "A CSV, Excel or SPSS file of eyes.",
     "STUDY.toml": "Options of compare, with lists of them under grid.",
     "RUN": "A run's folder.",
+    "RUN...": "The folder of each run.",
 }
 
 app = typer.Typer(
@@ -101,9 +104,11 @@ def _options(
 
 
 def _register(name: str, command: Command) -> None:
-    def run(source: str | None = None, out: str | None = None, **values: Any) -> None:
+    def run(source: Any = None, out: str | None = None, **values: Any) -> None:
         if out is None and command.makes_a_run:
             out = str(RUNS / f"{name}-{{id}}")
+        if out is None and name == "plot":
+            out = f"{values['figure'] or 'front'}.pdf"
         try:
             _run(name, command, source, out, given_options(values))
         except BrokenPipeError:
@@ -119,7 +124,8 @@ def _register(name: str, command: Command) -> None:
     parameters = list(option_parameters(command.settings, reads_file=command.argument == "COHORT"))
     if command.argument:
         source = typer.Argument(metavar=command.argument, help=_ARGUMENTS[command.argument])
-        parameters.insert(0, parameter("source", str, source, inspect.Parameter.empty))
+        kind = list[str] if command.argument.endswith("...") else str
+        parameters.insert(0, parameter("source", kind, source, inspect.Parameter.empty))
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in parameters}
     epilog = (
@@ -129,7 +135,7 @@ def _register(name: str, command: Command) -> None:
 
 
 def _run(
-    name: str, command: Command, source: str | None, out: str | None, options: dict[str, Any]
+    name: str, command: Command, source: Any, out: str | None, options: dict[str, Any]
 ) -> None:
     command.settings.checked(options)  # a mistyped option need not wait for the libraries to load
     with notices_and_progress() as progress:

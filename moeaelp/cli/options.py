@@ -23,7 +23,11 @@ _METAVARS = {
     "scheduler": "ADDRESS",
     "out": "PATH",
     "where": "CONDITION",
+    "panel": "A",
+    "xlim": "LOW,HIGH",
+    "ylim": "LOW,HIGH",
 }
+_FOR_PYTHON_ONLY = ("progress", "ax")
 # Each repeat of these is one value, which may hold a comma.
 _WHOLE = ("column", "equation")
 
@@ -41,7 +45,7 @@ def option_parameters(settings: type[Settings], reads_file: bool) -> Iterator[in
         settings.model_fields.items(), key=lambda item: (_panel(item[0]) or "", item[0] != "out")
     )
     for name, field in fields:
-        if name == "progress" or (_is_for_reading(name) and not reads_file):
+        if name in _FOR_PYTHON_ONLY or (_is_for_reading(name) and not reads_file):
             continue
         is_flag, text = field.annotation is bool, field.description or ""
         default = None if field.is_required() or is_flag else field.default
@@ -80,7 +84,8 @@ def _takes_several(field: FieldInfo) -> bool:
 def _metavar(field: FieldInfo) -> str:
     types = list(_types(field.annotation))
     if Literal in types:
-        return "|".join(kind for kind in types if isinstance(kind, str))
+        words = [kind for kind in types if isinstance(kind, str)]
+        return "|".join([*words, "N"] if float in types else words)
     return "A,B" if _takes_several(field) else "N" if int in types or float in types else "NAME"
 
 

@@ -43,9 +43,14 @@ def column_label(name: str) -> str:
 
 class View:
     def __init__(
-        self, run: Run, methods: Sequence[str] = (), labels: Mapping[str, str] | None = None
+        self,
+        run: Run,
+        methods: Sequence[str] = (),
+        labels: Mapping[str, str] | None = None,
+        split: int | None = None,
     ) -> None:
-        """`methods` are the only ones to show, and `labels` gives some of them other names."""
+        """`methods` are the only ones to show, and `labels` gives some of them other names.
+        `split` is the one whose search is drawn."""
         self._labels = dict(labels or {})
         facts = run.facts
         self.run, self.facts, self.settings = run, facts, facts.settings
@@ -58,7 +63,9 @@ class View:
         self.is_fitted_here = isinstance(facts, TrainingManifest)
         self.scheme = facts.scheme if isinstance(facts, CompareManifest) else ""
         self.splits = facts.splits if isinstance(facts, CompareManifest) else 0
-        self._asked_for = tuple(methods)
+        if split and split > self.splits:
+            raise InputError(f"There is no split {split}: the run has {self.splits or 'none'}.")
+        self.asked_for, self.split = tuple(methods), split
         self._tables: dict[str, pd.DataFrame] = {}
 
     @property
@@ -81,8 +88,8 @@ class View:
         if stem not in self._tables:
             table = self.run.table(stem)
             for column in ("method", "method_a", "method_b", "formula", "rule"):
-                if self._asked_for and column in table:
-                    table = table[table[column].isin(self._asked_for)]
+                if self.asked_for and column in table:
+                    table = table[table[column].isin(self.asked_for)]
             self._tables[stem] = table
         return self._tables[stem]
 

@@ -3,8 +3,9 @@
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -103,16 +104,25 @@ def read_csv(path: Path, text: Sequence[str]) -> pd.DataFrame:
 def save_table(
     table: pd.DataFrame, path: str | os.PathLike[str], *, overwrite: bool, source: object = None
 ) -> None:
-    """Write one CSV where the user asked. `source`, the file that was read, is never replaced."""
+    """Write one CSV where the user asked."""
     path = Path(path)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; --out takes the name of a CSV file here.")
-    if path.suffix.lower() != ".csv":
+    if path.suffix.lower() != ".csv" and not path.is_dir():
         raise InputError(f"--out writes a CSV file here, so {path.name} must end in .csv.")
+    save_file(path, partial(write_csv, table), overwrite=overwrite, source=source)
+
+
+def save_file(
+    path: Path, write: Callable[[IO[bytes]], object], *, overwrite: bool, source: object = None
+) -> None:
+    """Write one file where the user asked. `source`, the file that was read, is never replaced."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; --out takes the name of a file here.")
     if path.exists():
         if isinstance(source, str | os.PathLike) and path.samefile(source):
             raise InputError(f"{path} is the cohort itself. Choose another --out.")
-        if not overwrite and path.read_bytes() != csv_bytes(table):
-            raise InputError(f"{path} exists. Choose another --out, or give --overwrite.")
+        if not overwrite:
+            write(content := io.BytesIO())
+            if path.read_bytes() != content.getvalue():
+                raise InputError(f"{path} exists. Choose another --out, or give --overwrite.")
     with atomic(path) as file:
-        write_csv(table, file)
+        write(file)

@@ -10,6 +10,7 @@ from moeaelp.settings.fitting import one_of
 Out: TypeAlias = str | os.PathLike[str] | None
 # Called with the tasks done and the tasks in all.
 Progress: TypeAlias = Callable[[int, int], None]
+FIGURE_FORMATS = ("png", "pdf", "svg", "tiff", "eps")
 
 
 class WriteSettings(Settings):
@@ -18,8 +19,8 @@ class WriteSettings(Settings):
 
 
 class DrawSettings(Settings):
-    formats: Annotated[Names, one_of(("png", "pdf", "svg", "tiff"))] = option(
-        ("png", "pdf"), "Figure formats, from png,pdf,svg,tiff."
+    formats: Annotated[Names, one_of(FIGURE_FORMATS)] = option(
+        ("png", "pdf"), "Figure formats, from png,pdf,svg,tiff,eps."
     )
     width: Literal["one", "two"] | None = option(
         None, "Make every figure one or two journal columns wide."

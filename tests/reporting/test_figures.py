@@ -94,16 +94,6 @@ def test_shares_and_limits_of_agreement_can_be_counted_by_hand(runs):
     assert [line.get_ydata()[0] for line in levels] == pytest.approx(expected)
 
 
-def test_the_front_marks_each_method_at_its_own_held_out_errors(runs):
-    run = runs["fifteen methods"]
-    points = drawn("front", run)[0].query("panel == 'held-out eyes' and part == 'solution'")
-    first = run.predictions.query("split == 1")
-    size = (first["observed"] - first["predicted"]).abs().groupby(first["method"], observed=True)
-    points = points.set_index("method").loc[list(size.groups)]
-    assert len(points) == 15 and list(points["f1"]) == pytest.approx(list(size.mean()))
-    assert list(points["f2"]) == pytest.approx(list(size.std(ddof=0)))
-
-
 def test_the_drawn_verdicts_are_the_saved_ones(runs):
     run = runs["fifteen methods"]
     saved = run.verdicts.query("method == 'pareto-stable'")

@@ -2,7 +2,7 @@
 
 Each function takes a run, one axes for each of its panels, and optionally the methods to show. It
 returns the numbers that it drew, as `figures/NAME.csv` has them. `panel_count` says how many axes
-a figure takes for a given run.
+a figure takes for a given run. With `panel`, such as "B", that panel alone is drawn, on one axes.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -13,14 +13,17 @@ from matplotlib.axes import Axes
 from moeaelp.errors import InputError
 from moeaelp.reporting.figures import across_grid, over_eyes, over_splits, searches
 from moeaelp.reporting.figures.charts import Chart
-from moeaelp.reporting.view import SIMULATED, View
+from moeaelp.reporting.figures.pareto_front import front_chart
+from moeaelp.reporting.view import View
 from moeaelp.runs.run import Run
 
 OneOrMoreAxes = Axes | Iterable[Axes]
+WhichPanel = str | int | None
+_OF_ONE_SPLIT = ("front", "convergence")
 
 CHARTS: dict[str, Callable[[View], Chart | None]] = {
     "verdicts": over_splits.verdict_chart,
-    "front": searches.front_chart,
+    "front": front_chart,
     "front_spread": searches.spread_chart,
     "convergence": searches.convergence_chart,
     "split_errors": over_splits.split_error_chart,
@@ -44,98 +47,136 @@ __all__ = [  # noqa: RUF022  In the report's order, and written out for type che
 
 def panel_count(name: str, run: Run, methods: Sequence[str] = ()) -> int:
     """How many axes the figure of this name takes; 0 if the run has no such figure."""
-    if name not in CHARTS:
-        raise InputError(f"There is no figure '{name}'. The figures are {', '.join(CHARTS)}.")
-    chart = CHARTS[name](View(run, methods))
+    chart = _chart_maker(name)(View(run, methods))
     return len(chart.panels) if chart else 0
 
 
-def verdicts(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def verdicts(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """The lead method's MAE minus each other's, with intervals. One axes."""
-    return _draw("verdicts", run, axes, methods)
+    return _draw("verdicts", run, axes, methods, panel)
 
 
-def front(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
-    """The Pareto front and every rival: on training eyes, in close-up, and on held-out eyes."""
-    return _draw("front", run, axes, methods)
+def front(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
+    """The Pareto front on training eyes, and the errors on held-out eyes. Two axes."""
+    return _draw("front", run, axes, methods, panel)
 
 
-def front_spread(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def front_spread(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """The front of each split. One axes."""
-    return _draw("front_spread", run, axes, methods)
+    return _draw("front_spread", run, axes, methods, panel)
 
 
-def convergence(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def convergence(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """The search gap and the hypervolume by generation."""
-    return _draw("convergence", run, axes, methods)
+    return _draw("convergence", run, axes, methods, panel)
 
 
-def split_errors(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def split_errors(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """MAE, SD of absolute error and large errors over splits (paper's figure 3). Three axes."""
-    return _draw("split_errors", run, axes, methods)
+    return _draw("split_errors", run, axes, methods, panel)
 
 
-def coefficients(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def coefficients(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """Standardised coefficients (the paper's figure 4). One axes."""
-    return _draw("coefficients", run, axes, methods)
+    return _draw("coefficients", run, axes, methods, panel)
 
 
-def split_pairs(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def split_pairs(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """The lead's MAE against the reference's in each split (the paper's figure 5). One axes."""
-    return _draw("split_pairs", run, axes, methods)
+    return _draw("split_pairs", run, axes, methods, panel)
 
 
-def r_squared(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def r_squared(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """R² over splits (the paper's figure 6). One axes."""
-    return _draw("r_squared", run, axes, methods)
+    return _draw("r_squared", run, axes, methods, panel)
 
 
-def shares(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def shares(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """Stacked shares of eyes within each limit. One axes."""
-    return _draw("shares", run, axes, methods)
+    return _draw("shares", run, axes, methods, panel)
 
 
-def error_boxes(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def error_boxes(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """Box plots of signed and of absolute errors. Two axes."""
-    return _draw("error_boxes", run, axes, methods)
+    return _draw("error_boxes", run, axes, methods, panel)
 
 
-def biometry(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def biometry(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """Error against axial length, keratometry and anterior chamber depth, where known."""
-    return _draw("biometry", run, axes, methods)
+    return _draw("biometry", run, axes, methods, panel)
 
 
-def bland_altman(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def bland_altman(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """Error against the mean of observed and predicted. One axes for each method drawn."""
-    return _draw("bland_altman", run, axes, methods)
+    return _draw("bland_altman", run, axes, methods, panel)
 
 
-def bootstrap(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def bootstrap(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """Bootstrap distributions of MAE, MedAE and the paired difference in MAE."""
-    return _draw("bootstrap", run, axes, methods)
+    return _draw("bootstrap", run, axes, methods, panel)
 
 
-def learning_curve(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def learning_curve(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """A batch's MAE against training eyes. One axes for each combination of other settings."""
-    return _draw("learning_curve", run, axes, methods)
+    return _draw("learning_curve", run, axes, methods, panel)
 
 
-def predictor_sets(run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = ()) -> pd.DataFrame:
+def predictor_sets(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
     """A batch's differences between sets of predictors. One axes for each pair of cells."""
-    return _draw("predictor_sets", run, axes, methods)
+    return _draw("predictor_sets", run, axes, methods, panel)
 
 
-def _draw(name: str, run: Run, axes: OneOrMoreAxes, methods: Sequence[str]) -> pd.DataFrame:
-    chart = CHARTS[name](View(run, methods))
+def chart_of(name: str, view: View, panel: WhichPanel = None) -> Chart:
+    chart = _chart_maker(name)(view)
     if chart is None:
-        raise InputError(f"This run of {run.facts.command} has nothing to draw as {name}.")
-    given = [axes] if isinstance(axes, Axes) else list(getattr(axes, "flat", axes))
-    if len(given) != len(chart.panels):
-        raise InputError(f"For this run {name} takes {len(chart.panels)} axes, not {len(given)}.")
-    handles, labels = chart.draw(given)
-    if handles:
-        given[-1].legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    if chart.simulated:
-        heading = given[0].get_title("left")
-        given[0].set_title(f"{SIMULATED}\n{heading}".strip(), loc="left")
+        drawn = ", ".join(other for other, make in CHARTS.items() if make(view))
+        raise InputError(
+            f"This run of {view.facts.command} has nothing to draw as {name}. It has {drawn}."
+        )
+    if view.split and name not in _OF_ONE_SPLIT:
+        raise InputError(f"--split goes with the figures {' and '.join(_OF_ONE_SPLIT)}.")
+    return chart if panel is None else chart.only(panel)
+
+
+def _chart_maker(name: str) -> Callable[[View], Chart | None]:
+    if name not in CHARTS:
+        raise InputError(f"There is no figure '{name}'. The figures are {', '.join(CHARTS)}.")
+    return CHARTS[name]
+
+
+def _draw(
+    name: str, run: Run, axes: OneOrMoreAxes, methods: Sequence[str], panel: WhichPanel
+) -> pd.DataFrame:
+    chart = chart_of(name, View(run, methods), panel)
+    chart.draw_on([axes] if isinstance(axes, Axes) else list(getattr(axes, "flat", axes)))
     return chart.saved_numbers

@@ -5,7 +5,14 @@ from functools import partial
 import pandas as pd
 from matplotlib.axes import Axes
 
-from moeaelp.reporting.figures.charts import Chart, Legend, Panel, plot_method, row_labels
+from moeaelp.reporting.figures.charts import (
+    MOST_PANELS,
+    Chart,
+    Legend,
+    Panel,
+    plot_method,
+    row_labels,
+)
 from moeaelp.reporting.figures.lettering import shortened
 from moeaelp.reporting.figures.marks import paint_forest
 from moeaelp.reporting.figures.palette import Look, method_looks
@@ -13,8 +20,6 @@ from moeaelp.reporting.formatting import with_unit
 from moeaelp.reporting.tables.grids import grid_keys
 from moeaelp.reporting.view import View
 from moeaelp.runs.manifests import BatchManifest
-
-MOST_PANELS = 12
 
 
 def _with_panel_names(rows: pd.DataFrame, keys: list[str], *columns: str) -> pd.DataFrame:

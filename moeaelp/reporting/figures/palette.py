@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from matplotlib.colors import to_hex, to_rgb
+
 from moeaelp.reporting.view import View
 from moeaelp.settings.names import METHODS, RECOMMENDED, SAVED_EQUATION
 
@@ -34,7 +36,18 @@ _MARKS = {
 }
 _SPARE_COLOURS = ("#CC79A7", "#000000", "#CC3311", "#0099BB", "#EE7733", "#5544AA", "#778800")
 _SPARE_MARKERS = "osD^vp<>"
+_RUN_COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#222222",
+    "#AA4499",
+    "#997700",
+    "#56B4E9",
+    "#882255",
+)
 _DASHES = ("-", "--", "-.", ":")
+_RUN_DASHES = (*_DASHES, (0, (8, 2)), (0, (5, 1, 1, 1, 1, 1)), (0, (2, 3)), (0, (8, 2, 3, 2)))
 
 
 @dataclass(frozen=True)
@@ -45,7 +58,7 @@ class Look:
     colour: str
     marker: str
     fill: str
-    dash: str
+    dash: str | tuple[int, tuple[int, ...]]
 
     @property
     def points(self) -> dict[str, Any]:
@@ -77,3 +90,15 @@ def method_looks(view: View, methods: Sequence[str] = ()) -> dict[str, Look]:
             marker = _SPARE_MARKERS[place % len(_SPARE_MARKERS)]
         looks[name] = Look(view.label(name), colour, marker, fill, _DASHES[place % len(_DASHES)])
     return looks
+
+
+def run_look(place: int, name: str) -> Look:
+    """For one of several runs on the same axes."""
+    colour, marker = _RUN_COLOURS[place], _SPARE_MARKERS[place]
+    return Look(name, colour, marker, "full", _RUN_DASHES[place])
+
+
+def tint(colour: Any, strength: float) -> str:
+    """The colour as it would look on white at that opacity. EPS has no transparency."""
+    red, green, blue = (1 - strength * (1 - part) for part in to_rgb(colour))
+    return to_hex((red, green, blue))

@@ -21,17 +21,22 @@ def use_small_font(figure: Figure) -> None:
     """Sets the small font on each text whose characters are all in it."""
     for text in figure.findobj(Text):
         if _CHARACTERS.issuperset(text.get_text()):
-            text.get_fontproperties().set_file(_small_font())
+            font = text.get_fontproperties()
+            font.set_file(_small_font())
+            font.set_family("sans-serif")  # each family listed is looked up at every measuring
 
 
 @cache
 def _small_font() -> Path:
-    path = Path(mpl.get_cachedir(), f"moeaelp-dejavu-{mpl.__version__}-{len(_CHARACTERS)}.ttf")
+    path = Path(
+        mpl.get_cachedir(), f"moeaelp-dejavu-plain-{mpl.__version__}-{len(_CHARACTERS)}.ttf"
+    )
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             # Kerning stays, and ligatures go: they would spoil a search for "Hoffer".
-            options = subset.Options(glyph_names=True, layout_features=["kern"])
-            options.drop_tables += ["FFTM", "MATH"]
+            # The old and simple table of kerning is far quicker to cut down than the new one.
+            options = subset.Options(glyph_names=True, legacy_kern=True, hinting=False)
+            options.drop_tables += ["FFTM", "MATH", "GDEF", "GPOS", "GSUB"]
             font = subset.load_font(Path(mpl.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), options)
             subsetter = subset.Subsetter(options)
             subsetter.populate(text="".join(_CHARACTERS))
