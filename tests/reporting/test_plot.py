@@ -92,7 +92,7 @@ def test_overlaid_runs_differ_in_grey_and_are_all_in_view(two_runs):
     for run, line in zip(two_runs, ax.lines, strict=False):
         np.testing.assert_array_equal(line.get_xydata(), front_of(run))
         assert in_view(ax, front_of(run)).all()
-    assert "n=300: Ours" in words(figure)
+    assert "Ours\nn=300" in words(figure)
 
 
 def test_other_figures_and_other_units_stand_side_by_side(two_runs, runs):

@@ -154,7 +154,7 @@ def _paint(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Legend:
         )
         _paint_solutions(inset, numbers[is_beyond], looks, np.vstack(outline), size=6)
         _frame_inset(inset, np.vstack([points, (left, bottom), (right, top)]))
-    if "run" in numbers:
+    if "run" in numbers or not legend:
         return legend
     # A front bends toward the lower left corner, and never fills it.
     spacing = {"borderpad": 0, "labelspacing": 0.3, "handlelength": 1.5, "handletextpad": 0.6}
@@ -201,7 +201,8 @@ def _paint_fronts(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look], scale
         ax.fill(*np.transpose(corners), color=_DOMINATED, linewidth=0, zorder=0)
     if len(front) == 1:
         ring = {"marker": "o", "markersize": 8.5 * scale, "fillstyle": "none", "linestyle": "none"}
-        return [(ax.plot(*front.T, color=_FRONT_COLOUR, **ring)[0], "The front is one point")]
+        ax.plot(*front.T, color=_FRONT_COLOUR, **ring)
+        return []
     dots = {"marker": "o", "markersize": 2.1 * scale, "markeredgewidth": 0, "linestyle": "none"}
     legend = []
     if (searched := parts == UNCERTIFIED).any():
@@ -214,39 +215,37 @@ def _paint_fronts(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look], scale
     return legend
 
 
-def _named(rows: pd.DataFrame, looks: dict[str, Look]) -> list[tuple[dict, str]]:
-    """The symbol and the name of each row's method. Overlaid runs each give theirs a colour."""
-    own = [looks[method] for method in rows["method"]]
-    names = short_labels(dict.fromkeys(look.label for look in own))
-    short = dict(zip(dict.fromkeys(look.label for look in own), names, strict=True))
+def _named(rows: pd.DataFrame, looks: dict[str, Look]) -> list[tuple[dict, str, str]]:
+    """The symbol, the name and the run of each row's method. Overlaid runs give the colours."""
+    short = dict(zip(looks, short_labels(look.label for look in looks.values()), strict=True))
     if "run" not in rows:
-        return [(look.points, short[look.label]) for look in own]
-    runs = [looks[run] for run in rows["run"]]
+        return [(looks[method].points, short[method], "") for method in rows["method"]]
     return [
-        (
-            look.points | {"color": run.colour},
-            f"{short_labels([run.label])[0]}: {short[look.label]}",
-        )
-        for look, run in zip(own, runs, strict=True)
+        (looks[method].points | {"color": looks[run].colour}, short[method], short[run])
+        for method, run in zip(rows["method"], rows["run"], strict=True)
     ]
 
 
 def _paint_solutions(
     ax: Axes, solutions: pd.DataFrame, looks: dict[str, Look], curves: Floats, size: float
 ) -> None:
-    """Methods with the same errors share one label."""
-    names: dict[tuple[float, ...], list[str]] = {}
-    for point, (style, name) in zip(
-        solutions[["f1", "f2"]].to_numpy(float), _named(solutions, looks), strict=True
-    ):
+    """Methods with the same errors share one label, which names their run if it is but one."""
+    found: dict[tuple[float, ...], list[tuple[str, str]]] = {}
+    points = solutions[["f1", "f2"]].to_numpy(float)
+    for point, (style, name, run) in zip(points, _named(solutions, looks), strict=True):
         style = style | {"markersize": 0.8 * size}
         if style["fillstyle"] == "full":
             style |= {"markeredgecolor": "white", "markeredgewidth": 0.5, "markersize": size}
         ax.plot(*point, zorder=4, **style)
-        names.setdefault(tuple(point.round(7)), []).append(name)
-    if names:
-        texts = ["\n".join(own) for own in names.values()]
-        PointLabels(ax, np.array(list(names)), texts, curves, size)
+        found.setdefault(tuple(point.round(7)), []).append((name, run))
+    if len(curves) == 1:
+        found.setdefault(tuple(curves[0].round(7)), []).append(("The whole front", ""))
+    texts = []
+    for own in found.values():
+        names, runs = (list(dict.fromkeys(part)) for part in zip(*own, strict=True))
+        texts.append("\n".join(filter(None, names + runs if len(runs) == 1 else names)))
+    if found:
+        PointLabels(ax, np.array(list(found)), texts, curves, size)
 
 
 def _frame_inset(inset: Axes, points: Floats) -> None:
@@ -266,7 +265,7 @@ def _paint_held_out(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> 
     keys = [name for name in ("run", "method") if name in numbers]
     decimals = int(np.clip(2 - np.floor(np.log10(means["f1"].max() or 1)), 0, 6))
     spread_keys, spread_values = spread[keys].to_numpy(), spread["f1"].to_numpy()
-    for row, (mean, (style, _)) in enumerate(zip(means.to_dict("records"), named, strict=True)):
+    for row, (mean, (style, *_)) in enumerate(zip(means.to_dict("records"), named, strict=True)):
         own = (spread_keys == [mean[key] for key in keys]).all(axis=1)
         values = spread_values[own]
         if (spread["part"].to_numpy()[own] == "split").any():
@@ -284,7 +283,7 @@ def _paint_held_out(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> 
     _write_beside(ax, -0.75, ["Mean", "SD"], "#666666")
     ax.axvline(means["f1"].iloc[0], color=GREY, linewidth=0.5, linestyle=(0, (2, 1.5)), zorder=1)
     ax.locator_params(axis="x", nbins=4)
-    label_rows(ax, [name for _, name in named])
+    label_rows(ax, [f"{run}: {name}" if run else name for _, name, run in named])
     ax.set_ylim(top=-1.05)
     return []
 
