@@ -9,8 +9,10 @@ from pydantic import BaseModel, ConfigDict
 from moeaelp.arrays import Bools, Eyes, Floats
 from moeaelp.cohort.columns import COLUMNS
 from moeaelp.errors import InputError
+from moeaelp.optics.corrected import CorrectedEye, Correction
 from moeaelp.optics.corrections import ClosedFormula
 from moeaelp.optics.formulas import FORMULAS
+from moeaelp.optics.formulas.castrop import castrop_optics
 from moeaelp.optics.implants import LensDesign
 from moeaelp.optics.interface import TYPICAL_POSITION, EyeModel, Optics
 from moeaelp.optics.thick import ThickEye
@@ -40,15 +42,31 @@ class Saved(BaseModel):
 
 
 class OpticsChoice(Saved):
-    """`name` is thin, thick, raytrace, a formula's, or "supplied" for predictions in `column`."""
+    """`name` is an `--optics`, a formula's, or "supplied" for the predictions in `column`.
+
+    A `learned` optics gets its `correction` from the training eyes, before any position is fitted.
+    """
 
     name: str = "thin"
-    measured: tuple[str, ...] = ()
+    measured: tuple[str, ...] = ()  # which of r_back and cct are read from the eyes
     design: LensDesign | None = None
     pupil: float | None = None
     column: str | None = None
+    learned: bool = False
+    correction: Correction | None = None
+
+    @property
+    def awaits_learning(self) -> bool:
+        return self.learned and self.correction is None
 
     def build(self) -> Optics:
+        plain = self.build_plain()
+        if self.learned and isinstance(plain, EyeModel):
+            return CorrectedEye(self.name, plain, self.correction)
+        return plain
+
+    def build_plain(self) -> Optics:
+        """The optics without its correction."""
         design = self.design or LensDesign()
         if self.name == "raytrace" and self.pupil:
             from moeaelp.optics.raytrace import RayTrace
@@ -58,7 +76,12 @@ class OpticsChoice(Saved):
             return ThickEye(design, measured=self.measured)
         if self.name == "supplied" and self.column:
             return ClosedFormula(self.column)
-        return THIN if self.name == "thin" else FORMULAS[self.name].optics
+        if self.name == "castrop":
+            return castrop_optics("r_back" in self.measured)
+        return THIN if self.name in ("thin", "fitted") else FORMULAS[self.name].optics
+
+
+FITTED_OPTICS = OpticsChoice(name="fitted", learned=True)
 
 
 class Target(Saved):
@@ -118,6 +141,20 @@ class Target(Saved):
 
     def with_optics(self, optics: OpticsChoice) -> "Target":
         return Target(name=self.name, optics=optics)
+
+    def with_optics_to_learn(self) -> "Target":
+        """A refraction's optics, with a correction to be learned. The thin lens becomes fitted."""
+        if not self.is_refraction or self.optics is None:
+            return self
+        optics = FITTED_OPTICS
+        if self.optics.name in ("thick", "raytrace"):
+            optics = self.optics.model_copy(update={"learned": True})
+        return Target(name=self.name, optics=optics, train_on=self.train_on)
+
+    def before_learning(self) -> "Target":
+        """This target without the numbers that its optics has learned."""
+        optics = self.optics and self.optics.model_copy(update={"correction": None})
+        return Target(name=self.name, optics=optics, train_on=self.train_on)
 
     def for_training(self) -> "Target":
         return Target(name=self.train_on) if self.train_on else self
@@ -207,6 +244,11 @@ def choose_target(
         name = cohort.resolve(name)
     if train_on and name != REFRACTION:
         raise InputError("--train-on goes with --target refraction.")
+    if name == BACK_CALCULATED and optics and optics.name == FITTED_OPTICS.name:
+        raise InputError(
+            "--optics fitted goes with --target refraction: a back-calculated position needs an "
+            "optics that is fixed beforehand."
+        )
     if name in (REFRACTION, BACK_CALCULATED):
         return Target(name=name, optics=optics or OpticsChoice(), train_on=train_on)
     if optics:

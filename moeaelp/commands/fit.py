@@ -63,9 +63,9 @@ class Fitting:
     def of(cls, cohort: Cohort, settings: FitSettings) -> "Fitting":
         methods = list(dict.fromkeys([settings.method, *_RULES, "ols"]))
         plan = StudyPlan.of([cohort], settings, methods)
-        sample = plan.sample(cohort)
         # A formula is a rival only where it costs the equation no eye.
         rivals = StudyPlan.of([cohort], settings, methods, with_default_formulas=True)
+        sample = plan.sample(cohort, optional=[*rivals.numbers, *rivals.optional])
         if all(np.isfinite(sample.eyes.get(name, np.nan)).all() for name in rivals.numbers):
             plan = rivals
         sample.notices.extend(plan.check_training(sample, sample.size))

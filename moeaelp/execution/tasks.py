@@ -9,9 +9,9 @@ from moeaelp.arrays import Eyes, take
 from moeaelp.cohort.wording import row_list
 from moeaelp.errors import RunError
 from moeaelp.execution import task_records
-from moeaelp.methods.method import Method, SharedEyes
+from moeaelp.methods.method import Method
 from moeaelp.methods.model import Model
-from moeaelp.methods.rules import lens_groups
+from moeaelp.methods.rules import SharedEyes, lens_groups
 from moeaelp.planning.splits import Split
 from moeaelp.runs.task_files import TaskResult
 from moeaelp.targets import Target
@@ -33,7 +33,7 @@ class Work:
 def do_work(work: Work) -> list[TaskResult | str]:
     """For each family, its result or the cause of its failure."""
     held_out = work.split.held_out
-    train, test = SharedEyes(take(work.eyes, ~held_out)), take(work.eyes, held_out)
+    train, test = SharedEyes(take(work.eyes, ~held_out)), SharedEyes(take(work.eyes, held_out))
     unseen = _unseen_lenses(train, test)
     outcomes: list[TaskResult | str] = []
     # Sums come out differently on another number of threads.

@@ -32,8 +32,7 @@ class Ridge(LinearMethod):
         u, singular, vt = np.linalg.svd(predictors / scale, full_matrices=False)
         kept = singular[:, None] ** 2 / (singular[:, None] ** 2 + RIDGE_PENALTIES)
         projection = u.T @ outcome
-        intercepts = np.linalg.qr(design.linearised().matrix[:, : design.intercepts])[0]
-        unfitted = 1 - np.sum(intercepts**2, axis=1, keepdims=True) - u**2 @ kept
+        unfitted = 1 - design.by_lens.leverage(np.ones(len(u)))[:, None] - u**2 @ kept
         residuals = outcome[:, None] - u @ (kept * projection[:, None])
         can_be_left_out = unfitted[:, -1] > 1e-9  # not a lens model's only eye
         left_out = residuals[can_be_left_out] / unfitted[can_be_left_out]

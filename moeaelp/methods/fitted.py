@@ -6,20 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
+from moeaelp.methods.calibration import with_learned_optics
 from moeaelp.methods.design import Design
-from moeaelp.methods.method import Fit, Method, SharedEyes
+from moeaelp.methods.method import Fit, Method
 from moeaelp.methods.model import Model
+from moeaelp.methods.rules import remembered, shared
 from moeaelp.targets import Target
 
 
 class FittedMethod(Method):
+    @property
+    def design_predictors(self) -> tuple[str, ...]:
+        return self.predictors
+
     def fit(self, eyes: Eyes, target: Target, rng: np.random.Generator) -> Fit:
+        eyes, predictors = shared(eyes), self.design_predictors
+        target = with_learned_optics(eyes, target, self.predictors, self.source)
         training = target.for_training()
-        designs = eyes.designs if isinstance(eyes, SharedEyes) else {}
-        key = training, self.predictors
-        if key not in designs:
-            designs[key] = Design.of(eyes, *key)
-        design = designs[key]
+        key = "design", training, predictors
+        design = remembered(eyes, key, lambda: Design.of(eyes, training, predictors))
         fit = self.learn(eyes, training, design, rng)
         models = fit.models
         if target.train_on:

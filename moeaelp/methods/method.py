@@ -13,18 +13,11 @@ from moeaelp.targets import Target
 
 if TYPE_CHECKING:
     from moeaelp.methods.design import Design
+    from moeaelp.methods.priors.source import SourceEquation
     from moeaelp.search.front import Front
 
 # A table as lists, which travel between processes and into JSON without pandas.
 Columns: TypeAlias = dict[str, list[Any]]
-
-
-class SharedEyes(dict[str, np.ndarray]):
-    """Training eyes with a cache, so that the families of one split build each design once."""
-
-    def __init__(self, eyes: Eyes) -> None:
-        super().__init__(eyes)
-        self.designs: dict[tuple[Target, tuple[str, ...]], Design] = {}
 
 
 @dataclass(frozen=True)
@@ -46,6 +39,7 @@ class Method(ABC):
     predictors: tuple[str, ...]
     settings: MethodSettings
     threads: int = 1
+    source: "SourceEquation | None" = None  # another cohort's equation, to start from
     uses_kernels: ClassVar[bool] = False
 
     @abstractmethod

@@ -3,7 +3,15 @@
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats, Ints
-from moeaelp.methods.rules import FormulaRule, PerLens, Rule, count, informed_lenses, lens_groups
+from moeaelp.methods.rules import (
+    FormulaRule,
+    PerLens,
+    Rule,
+    count,
+    informed_lenses,
+    lens_groups,
+    shared,
+)
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.optics.optimising import zeroing_shifts
 from moeaelp.targets import Saved, Target
@@ -66,6 +74,7 @@ class Model(Saved):
 
     def zeroed(self, eyes: Eyes) -> "Model":
         """This model, moved so that each lens model's mean error on `eyes` is zero."""
+        eyes = shared(eyes)
         lenses, group = lens_groups(eyes)
         pooled = self._shifts(eyes, np.zeros(count(eyes), dtype=np.int64), 0.0)[0]
         shifts = self._shifts(eyes, group, pooled) if len(lenses) > 1 else [pooled] * len(lenses)

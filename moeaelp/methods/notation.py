@@ -8,6 +8,7 @@ from moeaelp.cohort.columns import COLUMNS
 from moeaelp.cohort.wording import column_letters
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS, FormulaRule, Linear, PerLens
+from moeaelp.optics.corrected import Correction
 from moeaelp.optics.thin import THIN_FACTOR
 from moeaelp.optics.vergence import AQUEOUS, VERTEX
 from moeaelp.settings.names import METHODS
@@ -37,16 +38,18 @@ class _Style(NamedTuple):
     times: str
     equals: str
     terms_per_line: int
+    larger: str  # the function max
 
 
 # Plain ASCII: a console that is not UTF-8 would turn a typographic minus into a question mark.
-_TEXT_STYLE = _Style(str, "{:.7g}".format, "*", " = ", 1000)
+_TEXT_STYLE = _Style(str, "{:.7g}".format, "*", " = ", 1000, "max")
 _LATEX_STYLE = _Style(
     lambda words: rf"\text{{{latex_text(words)}}}",
     lambda value: re.sub(r"e\+?(-?)0*(\d+)", r"\\times 10^{\1\2}", f"{value:.7g}"),
     r"\,",
     " &= ",
     3,
+    r"\max",
 )
 
 
@@ -54,16 +57,22 @@ def as_text(model: Model) -> str:
     """The equation, then what its names mean."""
     if isinstance(model.rule, FormulaRule):
         return _formula_text(model, model.rule)
-    if not isinstance(model.rule, Linear):
-        return f"A {model.rule.kind} model of {', '.join(model.rule.needs)}, with no short equation"
+    if isinstance(model.rule, Linear):
+        lines = _lines(model, model.rule, _TEXT_STYLE)
+    else:
+        needs = ", ".join(model.rule.needs)
+        lines = [f"A {model.rule.kind} model of {needs}, with no short equation"]
+        if _correction(model) is None:
+            return lines[0]
     legend = [
         f"{name}: {COLUMNS[name].label}"
         + (" (male 1, female 0)" if name == "sex" else "")
         + (f", {COLUMNS[name].unit}" if COLUMNS[name].unit else "")
-        for name in model.rule.needs
+        for name in (model.needs if _correction(model) else model.rule.needs)
         if name in COLUMNS
     ]
-    return "\n".join([*_lines(model, model.rule, _TEXT_STYLE), *filter(None, ["; ".join(legend)])])
+    lines += _optics_lines(model, _TEXT_STYLE)
+    return "\n".join([*lines, *filter(None, ["; ".join(legend)])])
 
 
 def _formula_text(model: Model, rule: FormulaRule) -> str:
@@ -81,7 +90,7 @@ def as_latex(model: Model) -> str:
     """An `align*` environment (amsmath); empty for a model that is not linear."""
     if not isinstance(model.rule, Linear):
         return ""
-    lines = _lines(model, model.rule, _LATEX_STYLE)
+    lines = _lines(model, model.rule, _LATEX_STYLE) + _optics_lines(model, _LATEX_STYLE)
     body = " \\\\\n".join(rf"&\quad{line}" if line.startswith(" ") else line for line in lines)
     return f"\\begin{{align*}}\n{body}\n\\end{{align*}}"
 
@@ -89,22 +98,70 @@ def as_latex(model: Model) -> str:
 def _lines(model: Model, rule: Linear, style: _Style) -> list[str]:
     intercept = rule.intercept.plus(model.offset)
     several = len(intercept.lenses) > 1
-    terms = [
-        f" {'-' if rule.coefficients[name] < 0 else '+'} "
-        f"{style.number(abs(rule.coefficients[name]))}{style.times}{style.words(name)}"
-        for name in rule.needs
-    ]
+    terms = [_term(rule.coefficients[n], style.times + style.words(n), style) for n in rule.needs]
+    subject = "ELP" if model.target.optics else model.target.name
+    lines = _sum(subject, "C" if several else _per_lens(intercept, style), terms, style)
+    return [*lines, "C" + style.equals + _per_lens(intercept, style)] if several else lines
+
+
+def _correction(model: Model) -> Correction | None:
+    return model.target.optics.correction if model.target.optics else None
+
+
+def _optics_lines(model: Model, style: _Style) -> list[str]:
+    """What a learned optics puts in place of the measured length and the usual cornea."""
+    if (learned := _correction(model)) is None:
+        return []
+    lines = _sum("optical length", *_length(learned, style), style)
+    if learned.front is not None:
+        lines += _sum("corneal power", *_cornea(learned.front, learned.back, style), style)
+    return lines + _sum("refraction offset", style.number(learned.offset), [], style)
+
+
+def _length(learned: Correction, style: _Style) -> tuple[str, list[str]]:
+    al = style.words("al")
+    factors = [(learned.per_al, al), (learned.per_lt, style.words("lt"))]
+    factors += [(slope, f"{style.larger}({al} - {knot:g}, 0)") for knot, slope in learned.bends]
+    terms = [_term(value, style.times + factor, style) for value, factor in factors if value]
+    return style.number(learned.length), terms
+
+
+def _cornea(front: float, back: float, style: _Style) -> tuple[str, list[str]]:
+    terms = [_term(back, "/" + style.words("r_back"), style)] if back else []
+    return f"{style.number(front)}/{style.words('r_front')}", terms
+
+
+def _term(value: float, factor: str, style: _Style) -> str:
+    return f" {'-' if value < 0 else '+'} {style.number(abs(value))}{factor}"
+
+
+def _sum(subject: str, first: str, terms: list[str], style: _Style) -> list[str]:
     starts = range(0, len(terms), style.terms_per_line)
     lines = ["".join(terms[start : start + style.terms_per_line]) for start in starts] or [""]
-    subject = style.words("ELP" if model.target.optics else model.target.name)
-    lines[0] = subject + style.equals + ("C" if several else _per_lens(intercept, style)) + lines[0]
-    return [*lines, "C" + style.equals + _per_lens(intercept, style)] if several else lines
+    return [style.words(subject) + style.equals + first + lines[0], *lines[1:]]
 
 
 def _per_lens(value: PerLens, style: _Style) -> str:
     if len(value.lenses) < 2:
         return style.number(value.pooled)
     return ", ".join(style.number(v) + style.words(f" for {k}") for k, v in value.lenses.items())
+
+
+def sheet_optics(model: Model, cell: Callable[[str], str]) -> tuple[str, str, str] | None:
+    """A thin lens's optical length, corneal power and refraction offset, as spreadsheet formulas.
+
+    `cell` gives the reference of a measurement. Any other optics has no formulas, and gives None.
+    """
+    if model.target.optics is None or model.target.optics.name not in ("thin", "fitted"):
+        return None
+    learned, style = _correction(model) or Correction(), _Style(cell, repr, "*", "=", 1000, "MAX")
+    length = _length(learned, style)
+    cornea = _cornea(learned.front or THIN_FACTOR, learned.back, style)
+    length_text, cornea_text = (
+        f"({first}{''.join(terms).replace(' - ', '-').replace(' + ', '+').replace(', ', ',')})"
+        for first, terms in (length, cornea)
+    )
+    return length_text, cornea_text, f"({learned.offset!r})"
 
 
 def as_spreadsheet(model: Model) -> dict[str, str]:
@@ -116,10 +173,10 @@ def as_spreadsheet(model: Model) -> dict[str, str]:
     if not isinstance(model.rule, Linear):
         return {}
     intercept = model.rule.intercept.plus(model.offset)
-    thin = model.target.optics is not None and model.target.optics.name == "thin"
+    optics = model.target.built_optics.needs if sheet_optics(model, str) else ()
     inputs = [*model.rule.needs, LENS] if len(intercept.lenses) > 1 else [*model.rule.needs]
-    if thin:
-        inputs += ["al", "r_front", "iol_power", "target_refraction"]
+    if optics:
+        inputs += [*optics, "iol_power", "target_refraction"]
     subject = "predicted_elp" if model.target.optics else "predicted"
     sheet = dict.fromkeys([*inputs, subject], "")
     cell = {name: f"{column_letters(i)}2" for i, name in enumerate(sheet)}
@@ -136,15 +193,16 @@ def as_spreadsheet(model: Model) -> dict[str, str]:
             constant = f'IF({cell[LENS]}&""="{quoted}",{value!r},{constant})'
     terms = (f"{model.rule.coefficients[name]:+}*{cell[name]}" for name in model.rule.needs)
     sheet[subject] = given(model.rule.needs, constant + "".join(terms))
-    if thin:
+    if thin := sheet_optics(model, cell.__getitem__):
+        length, cornea, offset = thin
         n, v, d = f"{AQUEOUS:g}", f"{VERTEX / 1000:g}", cell[subject]
-        cornea, behind = f"{THIN_FACTOR:g}/{cell['r_front']}", f"{n}/({cell['al']}-{d})"
+        behind = f"{n}/({length}-{d})"
         wanting = f"({n}/({n}/({behind}-{cell['iol_power']})+{d})-{cornea})"
-        aim = cell["target_refraction"]
+        aim = f"({cell['target_refraction']}-{offset})"
         sheet["predicted_refraction"] = given(
-            ("al", "r_front", "iol_power"), f"{wanting}/(1+{v}*{wanting})"
+            (*optics, "iol_power"), f"{wanting}/(1+{v}*{wanting})+{offset}"
         )
         sheet["power_for_target"] = given(
-            ("al", "r_front"), f"{behind}-{n}/({n}/({cornea}+{aim}/(1-{v}*{aim}))-{d})"
+            optics, f"{behind}-{n}/({n}/({cornea}+{aim}/(1-{v}*{aim}))-{d})"
         )
     return sheet

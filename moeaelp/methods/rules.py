@@ -1,6 +1,7 @@
 """What a method fits: a rule from an eye's measurements to a position. Each is plain data."""
 
-from typing import Annotated, Final, Literal, Self, TypeAlias
+from collections.abc import Callable, Hashable
+from typing import Annotated, Any, Final, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,6 +13,29 @@ from moeaelp.targets import Saved
 LENS: Final = "iol_model"
 # What tells one lens model from another.
 LensColumn: TypeAlias = Literal["iol_model", "a_constant"]
+
+
+Result = TypeVar("Result")
+
+
+class SharedEyes(dict[str, np.ndarray]):
+    """Eyes that several methods use in turn, and that no one changes. They keep what is derived."""
+
+    def __init__(self, eyes: Eyes) -> None:
+        super().__init__(eyes)
+        self.derived: dict[Hashable, Any] = {}
+
+
+def shared(eyes: Eyes) -> SharedEyes:
+    return eyes if isinstance(eyes, SharedEyes) else SharedEyes(eyes)
+
+
+def remembered(eyes: Eyes, key: Hashable, derive: Callable[[], Result]) -> Result:
+    """What `derive` returns. For shared eyes it is called only once for each `key`."""
+    derived = eyes.derived if isinstance(eyes, SharedEyes) else {}
+    if key not in derived:
+        derived[key] = derive()
+    return derived[key]
 
 
 def count(eyes: Eyes) -> int:
@@ -27,7 +51,7 @@ def lens_groups(eyes: Eyes) -> tuple[list[str], Ints]:
     """The lens models in order, and each eye's place among them. With none known, all are 0."""
     if LENS not in eyes:
         return [], np.zeros(count(eyes), dtype=np.int64)
-    lenses, group = np.unique(eyes[LENS], return_inverse=True)
+    lenses, group = remembered(eyes, LENS, lambda: np.unique(eyes[LENS], return_inverse=True))
     return lenses.tolist(), group
 
 
@@ -48,11 +72,10 @@ class PerLens(Saved):
     lenses: dict[str, float] = Field(default_factory=dict)
 
     def at(self, eyes: Eyes) -> Floats:
-        values = np.full(count(eyes), self.pooled)
-        if LENS in eyes:
-            for lens, value in self.lenses.items():
-                values[eyes[LENS] == lens] = value
-        return values
+        if not self.lenses or LENS not in eyes:
+            return np.full(count(eyes), self.pooled)
+        lenses, group = lens_groups(eyes)
+        return np.array([self.lenses.get(lens, self.pooled) for lens in lenses])[group]
 
     def plus(self, other: "PerLens", times: float = 1.0) -> "PerLens":
         return PerLens(

@@ -19,9 +19,8 @@ _PERFECT_FIT = 1e-13  # the share of the outcome's variance below which only rou
 
 class Stepwise(FittedMethod):
     def learn(self, eyes: Eyes, target: Target, design: Design, rng: np.random.Generator) -> Fit:
-        freedom = len(design.observed) - design.intercepts
         limits = self.settings.enter, self.settings.remove
-        steps = list(_steps(*design.beyond_intercepts(), freedom, *limits))
+        steps = list(_steps(*design.beyond_intercepts(), design.freedom, *limits))
         inside: set[int] = set()
         for _, column, _ in steps:
             inside ^= {column}

@@ -26,7 +26,8 @@ class Optimised(NamedTuple):
 
 def free_constants(formula: Formula, criterion: str, fixed: Mapping[str, float]) -> list[str]:
     """The constants to optimise. For the least SD, the offset R is free to take up the mean."""
-    keys = [formula.main] if criterion == "mean" else [formula.main, *formula.others]
+    frees_one = criterion == "mean" and formula.others_covariance is None
+    keys = [formula.main] if frees_one else [formula.main, *formula.others]
     if criterion == "sd":
         keys.append("R")
     return [key for key in dict.fromkeys(keys) if key not in fixed]
@@ -69,16 +70,17 @@ def optimise_constants(
     start |= formula.starting_constants(fixed)
     free = free_constants(formula, criterion, fixed)
     power, refraction = eyes["iol_power"], eyes["refraction"]
-    if criterion == "mean":
-        aim, group = refraction - start.get("R", 0.0), np.zeros(len(power), dtype=np.int64)
-        position = formula.position(eyes, start)
-        [shift] = zeroing_shifts(formula.optics, eyes, position, aim, group, np.array([True]))
-        start[formula.main] += float(shift) / formula.mm_per_unit
+
+    def in_dioptres(constants: Mapping[str, float]) -> Floats:
+        return refraction - formula.refraction(eyes, constants, power)
+
+    if criterion == "mean" and free == [formula.main]:
+        return _solve(in_dioptres, _zeroed(formula, eyes, start), free, None, patient)
     if criterion in ("mean", "rmse", "sd"):
-        weights = None if criterion == "mean" else np.ones(len(power))
-        return _solve(
-            lambda c: refraction - formula.refraction(eyes, c, power), start, free, weights, patient
-        )
+        found = _solve(in_dioptres, start, free, np.ones(len(power)), patient)
+        if found and criterion == "mean" and formula.main in free:
+            return found._replace(constants=_zeroed(formula, eyes, found.constants))
+        return found
 
     position = HAIGIS_OPTICS.position(eyes, power, refraction - start.get("R", 0.0))
 
@@ -90,6 +92,13 @@ def optimise_constants(
         return found
     weights = inverse_variance(eyes, position, found.constants, precision)
     return _solve(errors, found.constants, free, weights, patient)
+
+
+def _zeroed(formula: Formula, eyes: Eyes, constants: dict[str, float]) -> dict[str, float]:
+    aim, position = eyes["refraction"] - constants.get("R", 0.0), formula.position(eyes, constants)
+    group = np.zeros(len(aim), dtype=np.int64)
+    [shift] = zeroing_shifts(formula.optics, eyes, position, aim, group, np.array([True]))
+    return constants | {formula.main: constants[formula.main] + float(shift) / formula.mm_per_unit}
 
 
 def _solve(

@@ -27,6 +27,7 @@ from moeaelp.planning.sample import BIOMETRY, Sample, find_lens_column, has_a_co
 from moeaelp.settings.commands import CompareSettings, FitSettings
 from moeaelp.settings.names import METHODS
 from moeaelp.targets import (
+    FITTED_OPTICS,
     OpticsChoice,
     Target,
     choose_target,
@@ -63,22 +64,21 @@ class StudyPlan:
         supplied = tuple(dict.fromkeys(map(cohort.resolve, supplied)))
         name = settings.target or predicted_target(cohort, supplied)
         target = choose_target(cohort, name, optics, settings.train_on)
-        numbers = [cohort.resolve(name) for name in target.needs]
-        if with_default_formulas and target.is_lens_position:
-            usable = [
-                n for n, f in FORMULAS.items() if METHODS[n].default and all(map(shared, f.needs))
-            ]
-            methods = list(dict.fromkeys([*methods, *usable]))
-        formulas = [FORMULAS[name] for name in methods if name in FORMULAS]
-        for formula in formulas:
-            check_formula(formula.name, target)
-            numbers += formula.needs
-        check_constants_are_used(settings.constants, [formula.name for formula in formulas])
-
+        for formula_name in (name for name in methods if name in FORMULAS):
+            check_formula(formula_name, target)
         predictors: list[str] = []
         notices: list[str] = []
-        if len(formulas) < len(methods):
+        if any(name not in FORMULAS for name in methods):
             predictors, notices = choose_predictors(cohorts, target, settings.predictors, supplied)
+            if settings.optics != "thin":
+                target = target.with_optics_to_learn()
+        if with_default_formulas and target.is_lens_position:
+            methods = list(dict.fromkeys([*methods, *_rivals(cohorts, target, predictors)]))
+        formulas = [FORMULAS[name] for name in methods if name in FORMULAS]
+        check_constants_are_used(settings.constants, [formula.name for formula in formulas])
+
+        numbers = [cohort.resolve(name) for name in target.needs]
+        numbers += [name for formula in formulas for name in formula.needs]
         learns = any(METHODS[name].kind == "learner" for name in methods)
         can_use_a = target.is_lens_position and shared("a_constant")
         if can_use_a and (learns or has_a_constant_by_eye(cohort)):
@@ -110,16 +110,23 @@ class StudyPlan:
         names = self.methods if methods is None else methods
         return build_families(names, self.predictors, self.settings, self.supplied, threads)
 
+    @property
+    def optional(self) -> list[str]:
+        """The columns that a formula reads where an eye has them."""
+        return [c for name in self.methods if name in FORMULAS for c in FORMULAS[name].optional]
+
     def sample(
-        self, cohort: Cohort, labels: Sequence[str] = (), also: Sequence[str] = ()
+        self,
+        cohort: Cohort,
+        labels: Sequence[str] = (),
+        also: Sequence[str] = (),
+        optional: Sequence[str] = (),
     ) -> Sample:
         """The eyes on which every method can be scored. `also` names more needed numbers."""
-        optional = [c for name in self.methods if name in FORMULAS for c in FORMULAS[name].optional]
+        optional = list(dict.fromkeys([*BIOMETRY, *self.optional, *optional]))
         has_ours = cohort.has(self.lens_column or "")
         lens_column = self.lens_column if has_ours else find_lens_column(cohort)
-        sample = Sample.of(
-            cohort, [*self.numbers, *also], labels, [*BIOMETRY, *optional], lens_column
-        )
+        sample = Sample.of(cohort, [*self.numbers, *also], labels, optional, lens_column)
         sample = sample.without(self.target.unusable(sample.eyes), "that the optics can solve")
         check_predictions(sample.eyes, self.supplied, self.target)
         sample.notices.extend(cautions(sample.eyes, self.methods))
@@ -168,15 +175,32 @@ class StudyPlan:
         return len(self.predictors) + (len(np.unique(eyes[LENS])) if LENS in eyes else 1)
 
 
+def _rivals(cohorts: Sequence[Cohort], target: Target, predictors: Sequence[str]) -> list[str]:
+    """The default formulas that these cohorts have the measurements for."""
+    names = [
+        name
+        for name, formula in FORMULAS.items()
+        if METHODS[name].default and all(in_every(cohorts, column) for column in formula.needs)
+    ]
+    if not target.is_refraction:
+        names = [name for name in names if name != "holladay1-wk"]  # its position is Holladay 1's
+    if "castrop" in names and "lt" not in predictors:
+        # It may not cost the other methods the eyes that lack a lens thickness.
+        known = (cohort.select((), optional=["lt"]).eyes.get("lt", np.nan) for cohort in cohorts)
+        if not all(np.isfinite(thickness).all() for thickness in known):
+            names.remove("castrop")
+    return names
+
+
 def _optics(
     settings: CompareSettings | FitSettings, measured: tuple[str, ...]
 ) -> OpticsChoice | None:
-    if settings.optics == "thin":
+    if settings.optics in (None, "fitted", "thin"):
         if settings.implant is not None:
             raise InputError("--implant goes with --optics thick or raytrace.")
-        return None
+        return FITTED_OPTICS if settings.optics == "fitted" else None
     return OpticsChoice(
-        name=settings.optics,
+        name=str(settings.optics),
         measured=measured,
         design=read_implant(settings.implant),
         pupil=settings.pupil if settings.optics == "raytrace" else None,

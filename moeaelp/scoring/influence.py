@@ -14,12 +14,16 @@ _INFLUENTIAL = 10
 @threadpool_limits.wrap(1)  # so that no table depends on the number of cores
 def influence_table(eyes: Eyes, target: Target, predictors: tuple[str, ...]) -> pd.DataFrame:
     """The eyes with the largest Cook's distance in the least-squares fit."""
+    from moeaelp.methods.calibration import with_learned_optics
     from moeaelp.methods.design import Design
 
-    design = Design.of(eyes, target.for_training(), predictors).linearised()
-    count, size = design.matrix.shape
-    leverage = np.sum(np.linalg.qr(design.matrix)[0] ** 2, axis=1)
-    error = design.observed - design.matrix @ design.least_squares
+    target = with_learned_optics(eyes, target.for_training(), predictors)
+    design = Design.of(eyes, target, predictors)
+    matrix, outcome = design.beyond_intercepts()
+    basis, count = np.linalg.qr(matrix)[0], len(outcome)
+    size = count - design.freedom + len(design.kept)
+    leverage = np.sum(basis**2, axis=1) + design.by_lens.leverage(np.ones(count))
+    error = outcome - basis @ (basis.T @ outcome)
     scale = size * (error @ error) / (count - size) * (1 - leverage) ** 2
     # A lens model's only eye is fitted exactly, and moves nothing but its own intercept.
     cook = np.divide(

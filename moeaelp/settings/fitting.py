@@ -100,8 +100,10 @@ class TargetSettings(Settings):
     predictors: Converted[str | Iterable[str] | None, _Predictors | None] = option(
         None, "Columns to predict from, as a,b. By default the main paper's ten."
     )
-    optics: Literal["thin", "thick", "raytrace"] = option(
-        "thin", "What turns a fitted position into a refraction."
+    optics: Literal["fitted", "thin", "thick", "raytrace"] | None = option(
+        None,
+        "What turns a position into a refraction. By default fitted: a thin lens whose length, "
+        "cornea and offset are learned too. thin is the papers', with nothing learned.",
     )
     train_on: Literal["elp", "postop_acd"] | None = option(
         None, "Fit to this measured position, then an offset to the refractions."

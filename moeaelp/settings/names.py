@@ -23,12 +23,15 @@ METHODS = {
     "lad": Entry("Least absolute", "controls.LeastAbsolute"),
     "srkt": Entry("SRK/T", "srkt.SRKT", "formula", default=True),
     "haigis": Entry("Haigis", "haigis.HAIGIS", "formula", default=True),
+    "haigis-triple": Entry("Haigis (triple)", "haigis.HAIGIS_TRIPLE", "formula", default=True),
     "hoffer-q": Entry("Hoffer Q", "hoffer_q.HOFFER_Q", "formula", default=True),
     "holladay1": Entry("Holladay 1", "holladay.HOLLADAY", "formula", default=True),
-    "holladay1-wk": Entry("Holladay 1 (Wang-Koch)", "holladay.HOLLADAY_WANG_KOCH", "formula"),
+    "holladay1-wk": Entry(
+        "Holladay 1 (Wang-Koch)", "holladay.HOLLADAY_WANG_KOCH", "formula", default=True
+    ),
     "srk2": Entry("SRK II", "srk2.SRK2", "formula"),
     "t2": Entry("T2", "srkt.T2", "formula"),
-    "castrop": Entry("Castrop", "castrop.CASTROP", "formula"),
+    "castrop": Entry("Castrop", "castrop.CASTROP", "formula", default=True),
     "mlp": Entry("Neural network", "network.NeuralNetwork", "learner"),
     "boosting": Entry("Gradient boosting", "boosting.Boosting", "learner"),
 }

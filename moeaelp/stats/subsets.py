@@ -18,9 +18,10 @@ _MOST_NUMBERS = 400_000  # in the subsets' inverse matrices; all subsets of 11 p
 
 def average_over_subsets(
     predictors: Floats, slopes: Floats, residual: float, freedom: int
-) -> Floats:
+) -> tuple[Floats, float]:
     """The posterior mean of the slopes, given their estimates with all `predictors` in.
 
+    With it comes the log marginal likelihood, less that of an outcome whose sum of squares is 1.
     `predictors` is centred, `residual` is the estimates' residual sum of squares, and `freedom` is
     the number of rows less the intercepts. Predictors are decided one at a time, starting from the
     full model. The sum is exact up to 11 predictors; past that, the subsets carried forward are
@@ -29,14 +30,15 @@ def average_over_subsets(
     scale = np.linalg.norm(predictors, axis=0)
     explained = float(np.sum((predictors @ slopes) ** 2))
     if not explained or residual <= 1e-12 * explained:
-        return slopes
+        return slopes, np.inf if explained else -freedom / 2 * np.log(residual or 1e-300)
     root = np.linalg.inv(np.linalg.qr(predictors / scale, mode="r"))
     count, total = len(slopes), explained + residual
 
     # One row for each subset. `inverse` keeps only the columns of undecided predictors.
     inverse, beta = (root @ root.T)[None], (slopes * scale)[None]
-    unexplained, dropped, log_weight = np.array([residual / total]), np.zeros(1), np.zeros(1)
+    unexplained, dropped = np.array([residual / total]), np.zeros(1)
     evidence, shrinkage = _evidence(unexplained, count - dropped, freedom)
+    log_weight = evidence
     for j in range(count):
         if len(beta) > (most := _MOST_NUMBERS // (2 * count * count) + 16):
             chosen, log_weight = _resample(log_weight, most)
@@ -60,7 +62,9 @@ def average_over_subsets(
         evidence = np.concatenate([evidence, without])
         shrinkage = np.concatenate([shrinkage, shrinkage_without])
     weight = np.exp(log_weight - log_weight.max())
-    return (weight * shrinkage) @ beta / weight.sum() / scale
+    log_total = log_weight.max() + np.log(weight.sum()) - freedom / 2 * np.log(total)
+    log_total -= np.log(KEPT + DROPPED + np.arange(count)).sum() + np.log(SIGNAL_PRIOR.sum())
+    return (weight * shrinkage) @ beta / weight.sum() / scale, float(log_total)
 
 
 def _evidence(unexplained: Floats, size: Floats, freedom: int) -> tuple[Floats, Floats]:
@@ -86,4 +90,5 @@ def _resample(log_weight: Floats, most: int) -> tuple[np.ndarray, Floats]:
     marks = (np.arange(most - heavy) + 0.5) * shares[heavy]
     light = heavy + np.searchsorted(np.cumsum(weight[heavy:]), marks)
     kept = np.concatenate([np.arange(heavy), light])
-    return order[kept], np.log(np.concatenate([weight[:heavy], np.full(len(light), shares[heavy])]))
+    weight = np.concatenate([weight[:heavy], np.full(len(light), shares[heavy])])
+    return order[kept], np.log(weight) + log_weight[order[0]]

@@ -58,7 +58,7 @@ def test_training_on_a_measured_position_fits_an_offset_to_refractions(cohort):
 
 def test_the_text_and_the_spreadsheet_give_the_same_numbers(fitted, new_eyes):
     eye, expected = new_eyes.iloc[0], moeaelp.predict(new_eyes, equation=fitted).iloc[0]
-    line, constants, _ = fitted.equation["text"].splitlines()
+    line, constants, *_ = fitted.equation["text"].splitlines()
     constant = float(re.search(rf"(\S+) for {eye['iol_model']}", constants)[1])
     value = eval(line.removeprefix("ELP = "), {"C": constant}, eye.to_dict())
     assert value == pytest.approx(expected["predicted_elp"], abs=1e-5)
@@ -66,6 +66,7 @@ def test_the_text_and_the_spreadsheet_give_the_same_numbers(fitted, new_eyes):
     cells = {
         "IF": lambda test, a, b: a if test else b,
         "COUNT": lambda *v: len(v),
+        "MAX": max,
         "NA": lambda: np.nan,
     }
     for index, (header, formula) in enumerate(fitted.equation["spreadsheet"].items()):
@@ -167,7 +168,7 @@ def test_a_saved_model_predicts_the_same_in_a_new_process(
         (lambda text: text[:200], "not an equation.json"),
         (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer"),
         (lambda text: text.replace('"kind": "linear"', '"kind": "pickle"'), "damaged"),
-        (lambda text: text.replace('"name": "thin"', '"name": "other"'), "damaged"),
+        (lambda text: text.replace('"name": "fitted"', '"name": "other"'), "damaged"),
     ],
 )
 def test_a_damaged_equation_is_refused(damage, message, fitted, new_eyes, tmp_path):

@@ -140,7 +140,7 @@ def test_averaging_over_subsets_equals_brute_force(count, tolerance):
     y = X @ (0.6 ** np.arange(count)) + rng.normal(size=50)
     X, y = X - X.mean(axis=0), y - y.mean()
     slopes, [residual], *_ = np.linalg.lstsq(X, y)
-    found = subsets.average_over_subsets(X, slopes, residual, 49)
+    found, _ = subsets.average_over_subsets(X, slopes, residual, 49)
     np.testing.assert_allclose(found, every_subset(X, y), atol=tolerance)
 
 

@@ -10,17 +10,19 @@ from moeaelp.methods.families import build_families
 from moeaelp.methods.model import Model
 from moeaelp.settings.fitting import MethodSettings
 from moeaelp.settings.names import FORMULA_NAMES, METHODS
-from moeaelp.targets import BACK_CALCULATED, OpticsChoice, Target
+from moeaelp.targets import BACK_CALCULATED, FITTED_OPTICS, OpticsChoice, Target
 from tests.support import QUICK, as_eyes
 
 PREDICTORS = ("al", "aqd", "lt", "cct", "r_front")
 TARGETS = {
     "elp": Target(name="elp"),
-    "refraction": Target(name="refraction", optics=OpticsChoice()),
+    "refraction": Target(name="refraction", optics=FITTED_OPTICS),
     "back-calculated": Target(name=BACK_CALCULATED, optics=OpticsChoice()),
-    "traced": Target(name="refraction", optics=OpticsChoice(name="raytrace", pupil=3)),
+    "traced": Target(
+        name="refraction", optics=OpticsChoice(name="raytrace", pupil=3, learned=True)
+    ),
     "measured, then thick": Target(
-        name="refraction", optics=OpticsChoice(name="thick"), train_on="postop_acd"
+        name="refraction", optics=OpticsChoice(name="thick", learned=True), train_on="postop_acd"
     ),
 }
 CASES = [

@@ -31,6 +31,8 @@ class Formula:
     caution: tuple[str, Callable[[Eyes], Bools]] | None = None
     has_position: bool = True
     mm_per_unit: float = 1.0  # how far the lens moves for one unit of `main`
+    # How `others` vary between lenses. With it they are always optimised too, shrunk to defaults.
+    others_covariance: Floats | None = None
 
     @property
     def keys(self) -> tuple[str, ...]:

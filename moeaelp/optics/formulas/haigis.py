@@ -1,4 +1,8 @@
-"""Haigis."""
+"""Haigis, with its first constant optimised, or all three."""
+
+from dataclasses import replace
+
+import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
 from moeaelp.optics.formulas.formula import Constants, Formula
@@ -23,4 +27,13 @@ HAIGIS = Formula(
     _a0,
     others={"a1": 0.4, "a2": 0.1},
     needs=("al", "r_front", "acd"),
+)
+
+# The means, SDs and correlation of a1 and a2 over the 60 optimised lenses of IOLCon (October 2025).
+_SDS, _CORRELATION = np.array([0.073, 0.047]), -0.41
+HAIGIS_TRIPLE = replace(
+    HAIGIS,
+    name="haigis-triple",
+    others={"a1": 0.270, "a2": 0.173},
+    others_covariance=np.outer(_SDS, _SDS) * np.array([[1, _CORRELATION], [_CORRELATION, 1]]),
 )

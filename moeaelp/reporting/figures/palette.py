@@ -26,6 +26,7 @@ _MARKS = {
     "boosting": ("#663333", "X"),
     "srkt": ("#009E73", "s"),
     "haigis": ("#225522", "o"),
+    "haigis-triple": ("#557755", "h"),
     "hoffer-q": ("#999933", "^"),
     "holladay1": ("#555555", "D"),
     "holladay1-wk": ("#888888", "d"),

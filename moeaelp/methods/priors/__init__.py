@@ -1,0 +1,1 @@
+"""What is known of an equation before its training eyes are seen."""
