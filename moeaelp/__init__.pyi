@@ -15,7 +15,7 @@ from .errors import RunError as RunError
 from .estimator import ParetoRegressor as ParetoRegressor
 from .reporting import figures as figures
 from .runs.run import Run as Run
-from .runs.run import load_run as load_run
+from .runs.stored_runs import load_run as load_run
 from .search.problem import ErrorProblem as ErrorProblem
 
 __version__: str

@@ -1,8 +1,17 @@
 """Things that a user should know and that stop nothing. They go to the logger "moeaelp"."""
 
 import logging
+from collections.abc import Iterable
 
 LOGGER = logging.getLogger("moeaelp")
+
+
+class Public(str):
+    """A notice that a shared report may show: it names no row, cell, file or --where text."""
+
+
+def public_among(notices: Iterable[str]) -> list[str]:
+    return [notice for notice in notices if isinstance(notice, Public)]
 
 
 def tell(*notices: str) -> None:

@@ -33,6 +33,16 @@ def run_program(*arguments, **keywords):
     return subprocess.run(command, capture_output=True, timeout=300, **keywords)
 
 
+def stop_after(tasks):
+    """A `progress` that interrupts the run, as Ctrl-C does."""
+
+    def progress(done, total):
+        if done >= tasks:
+            raise KeyboardInterrupt
+
+    return progress
+
+
 def saved_tables(folder):
     return {path.relative_to(folder): path.read_bytes() for path in sorted(folder.glob("*.csv"))}
 

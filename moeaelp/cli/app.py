@@ -156,4 +156,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # the console may not be UTF-8
-    app(prog_name="moeaelp")
+    # On Windows, Typer would take eyes[1].csv for a pattern and read eyes1.csv.
+    app(prog_name="moeaelp", windows_expand_args=False)

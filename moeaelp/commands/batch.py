@@ -5,17 +5,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from moeaelp import notices
-from moeaelp.commands.compare import comparison_manifest, comparison_run
+from moeaelp.commands.batch_cells import CellWork, run_cells
+from moeaelp.commands.compare import comparison_manifest
 from moeaelp.commands.saving import run_folder, save_with_report
-from moeaelp.execution.running import run_studies
 from moeaelp.planning import grid
 from moeaelp.runs.manifests import BatchManifest, digest, identity
 from moeaelp.runs.run import Run
-from moeaelp.scoring.across_cells import KEPT_TABLES, across_cells
+from moeaelp.scoring.across_cells import across_cells
 from moeaelp.scoring.algorithm_scores import algorithm_tables
 from moeaelp.settings.commands import BatchSettings
 from moeaelp.settings.keywords import command
-from moeaelp.settings.names import PARETO_RULES
 from moeaelp.settings.study_files import read_study
 
 
@@ -50,22 +49,12 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
         return Run(manifest, {"cells": described})
 
     with run_folder(manifest, settings) as folder:
-        folders = [folder.inner(f"cells/{cell.number}") if folder else None for cell in cells]
-        for inner, own in zip(folders, manifests, strict=True):
-            if inner:
-                inner.begin(own, overwrite=False)
-        studies = list(map(grid.cell_study, cells, comparisons))
-        runs, searches = {}, {}
-        for index, results in run_studies(
-            studies, folders, settings.jobs, settings.scheduler, settings.progress
-        ):
-            run = comparison_run(comparisons[index], manifests[index], results)
-            if inner := folders[index]:
-                inner.save(run)
-            runs[index] = Run(run.facts, {stem: run.tables[stem] for stem in KEPT_TABLES})
-            if "algorithm" in manifest.grid:
-                searches[index] = results[studies[index].tasks[-1][0].name].get(PARETO_RULES[0])
-        in_order = [runs[index] for index in range(len(cells))]
+        folders = (
+            folder.inner([f"cells/{c.number}" for c in cells]) if folder else [None] * len(cells)
+        )
+        studies = map(grid.cell_study, cells, comparisons)
+        parts = zip(studies, comparisons, manifests, folders, strict=True)
+        in_order = run_cells([CellWork(*part) for part in parts], settings)
         later = [
             f"In {cell.name}: {notice}"
             for cell, run in zip(cells, in_order, strict=True)
@@ -74,6 +63,6 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
         ]
         notices.tell(*later)
         tables = across_cells(cells, described, in_order)
-        tables |= algorithm_tables(cells, described, searches)
+        tables |= algorithm_tables(cells, described, in_order)
         whole = Run(manifest.with_notices(later), tables)
         return save_with_report(whole, folder, settings)

@@ -43,7 +43,7 @@ def check(cohort: str | PathLike[str] | pd.DataFrame, settings: CheckSettings) -
     if read.simulated:
         table["simulated"] = 1
     if settings.out is not None:
-        save_table(table, settings.out, overwrite=settings.overwrite, source=cohort)
+        save_table(table, settings.out, overwrite=settings.overwrite)
     said = read.notices + selection.notices
     notices.tell(*said)
     return CheckResult(table, read.headers, selection.excluded, said)

@@ -24,6 +24,7 @@ from moeaelp.planning.study_plan import (
     check_constants_are_used,
     check_formula,
 )
+from moeaelp.planning.training_eyes import training_eyes_of
 from moeaelp.runs.manifests import EvaluateManifest, digest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
@@ -58,7 +59,7 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
     by = [cohort.resolve(name) for name in settings.by]
     sample = _sample(cohort, settings, target, rivals, by)
     check_predictions(sample.eyes, supplied, target)
-    sample, seen = _apart_from_training(sample, equations, settings.allow_training_eyes)
+    sample, seen = _apart_from_training(sample, equations, settings)
 
     zeroed_on = None
     if isinstance(settings.zero, str) and settings.zero == ON_THE_COHORT:
@@ -195,17 +196,28 @@ def _sample(
 
 
 def _apart_from_training(
-    sample: Sample, equations: dict[str, Equation], allowed: bool
+    sample: Sample, equations: dict[str, Equation], settings: EvaluateSettings
 ) -> tuple[Sample, int]:
     """The sample to score, and how many of any equation's training eyes are in it."""
-    if not equations:
-        return sample, 0
-    seen = np.any([own.fingerprints.recognise(sample.eyes) for own in equations.values()], axis=0)
-    if allowed:
+    seen = np.zeros(sample.size, dtype=bool)
+    for source, (name, equation) in zip(settings.equation, equations.items(), strict=True):
+        if (own := training_eyes_of(source, equation, sample.eyes)) is None:
+            sample.notices.append(
+                notices.Public(
+                    f"Only the file of the saved {name} was given, which holds nothing about its "
+                    "training eyes, so they cannot be recognised. Any that are among these eyes "
+                    "flatter it. To leave them out, give the fit's whole folder as --equation."
+                )
+            )
+        else:
+            seen |= own
+    if settings.allow_training_eyes:
         if seen.any():
             sample.notices.append(
-                f"The equation is scored on {counted(int(seen.sum()), 'eye')} of its own training "
-                "eyes, which flatters it."
+                notices.Public(
+                    f"The equation is scored on {counted(int(seen.sum()), 'eye')} of its own "
+                    "training eyes, which flatters it."
+                )
             )
         return sample, int(seen.sum())
     if seen.all():

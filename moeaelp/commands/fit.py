@@ -16,13 +16,13 @@ from moeaelp.execution.running import Results
 from moeaelp.execution.task_records import model_terms
 from moeaelp.methods import notation
 from moeaelp.methods.equation import Equation, outward_range
-from moeaelp.methods.fingerprints import Fingerprints
 from moeaelp.methods.intervals import Intervals, Refit
 from moeaelp.methods.model import Model
 from moeaelp.planning import splits as splitting
-from moeaelp.planning.sample import Sample, about
+from moeaelp.planning.sample import Sample, about, row_table
 from moeaelp.planning.splits import Split
 from moeaelp.planning.study_plan import StudyPlan
+from moeaelp.planning.training_eyes import lasting_measurements
 from moeaelp.planning.workload import Study
 from moeaelp.runs.manifests import FitManifest, digest, identity
 from moeaelp.runs.run import Run
@@ -34,8 +34,6 @@ from moeaelp.settings.keywords import command
 from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED
 
 _RULES = (*PARETO_RULES, RECOMMENDED)
-# With this many measurements an eye is recognised by them alone, whatever its outcome.
-_ENOUGH_TO_RECOGNISE = 6
 
 
 @command(FitSettings)
@@ -135,17 +133,14 @@ class Fitting:
             "coefficient_intervals": _jackknife(models[method], [refit.model for refit in refits]),
             "out_of_fold": prediction_table(eyes, observed, once),
             "equations": equation_table({name: models[name] for name in plan.methods}),
+            "training_eyes": row_table(eyes).assign(**lasting_measurements(eyes)),
             "influence": influence_table(eyes, plan.target, plan.predictors),
         }
-        equation = self._equation(models[method], refits).model_dump(mode="json")
+        equation = self._equation(models[method], refits).as_json()
         return Run(manifest.with_notices(task_notices(results)), found, equation)
 
     def _equation(self, model: Model, refits: list[Refit]) -> Equation:
         eyes = self.sample.eyes
-        identifying = model.needs
-        if len(identifying) < _ENOUGH_TO_RECOGNISE:
-            outcome = model.target.model_copy(update={"train_on": None}).needs
-            identifying = tuple(dict.fromkeys((*identifying, *outcome)))
         index = self.keratometric_index if "r_front" in model.needs else None
         from_k = f"; radii from K as {1000 * (index - 1):.5g}/K" if index else ""
         return Equation(
@@ -162,7 +157,6 @@ class Fitting:
             ranges={name: outward_range(eyes[name]) for name in model.needs},
             training_eyes=self.sample.size,
             intervals=Intervals(coverage=self.settings.coverage, refits=tuple(refits)),
-            fingerprints=Fingerprints.of(eyes, identifying),
         )
 
 

@@ -11,7 +11,8 @@ from moeaelp.reporting.figures.combining import combined
 from moeaelp.reporting.figures.export import Figure, encode, lay_out, print_style
 from moeaelp.reporting.view import View
 from moeaelp.runs.files import save_file
-from moeaelp.runs.run import Run, load_run
+from moeaelp.runs.run import Run
+from moeaelp.runs.stored_runs import load_run
 from moeaelp.settings.keywords import command
 from moeaelp.settings.output import FIGURE_FORMATS
 from moeaelp.settings.plotting import PlotSettings
@@ -46,9 +47,7 @@ def plot(runs: RunSource | Sequence[RunSource], settings: PlotSettings) -> Figur
         figure = lay_out(chart, settings.width, settings.dpi, settings.height)
         if settings.out is not None and kind:
             content = encode(figure, [kind])[kind]
-            save_file(
-                Path(settings.out), lambda file: file.write(content), overwrite=settings.overwrite
-            )
+            save_file(Path(settings.out), content, overwrite=settings.overwrite)
     return figure
 
 

@@ -59,7 +59,7 @@ def predict(cohort: CohortSource, settings: PredictSettings) -> pd.DataFrame:
             f"{outcome.name}{unit}."
         )
     if settings.out is not None:
-        save_table(table, settings.out, overwrite=settings.overwrite, source=cohort)
+        save_table(table, settings.out, overwrite=settings.overwrite)
     notices.tell(*said)
     return table
 

@@ -6,10 +6,12 @@ from pathlib import Path
 from moeaelp.commands.saving import draw
 from moeaelp.errors import InputError
 from moeaelp.reporting.view import View
-from moeaelp.runs.folder import locked_folder
-from moeaelp.runs.run import Run, load_run
+from moeaelp.runs.folder import folder_for, locked_folder
+from moeaelp.runs.run import Run
+from moeaelp.runs.stored_runs import load_run
 from moeaelp.settings.commands import ReportSettings
 from moeaelp.settings.keywords import command
+from moeaelp.storage.inputs import refuse_to_replace
 
 
 @command(ReportSettings)
@@ -24,8 +26,10 @@ def report(run: str | os.PathLike[str] | Run, settings: ReportSettings) -> Run:
     if path is None:
         raise InputError("This run was never saved. Give out= to say where its report goes.")
     in_place = saved.folder is not None and path.resolve() == saved.folder.resolve()
-    with locked_folder(path, in_place or settings.overwrite) as folder:
-        if not in_place:
-            folder.begin(saved.facts, settings.overwrite)
-            folder.save(saved)
+    if in_place:
+        with locked_folder(path, overwrite=True) as folder:
+            return draw(saved, folder, settings, settings.methods)
+    refuse_to_replace([saved], path)
+    with folder_for(saved.facts, path, settings.overwrite) as folder:
+        folder.save(saved)
         return draw(saved, folder, settings, settings.methods)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from moeaelp import notices
-from moeaelp.runs.folder import RunFolder, locked_folder
+from moeaelp.runs.folder import RunFolder, folder_for
 from moeaelp.runs.manifests import Manifest
 from moeaelp.runs.run import Run
 from moeaelp.settings.output import DrawSettings, RunSettings, TaskSettings
@@ -27,12 +27,11 @@ RUN_ID = "{id}"
 
 @contextmanager
 def run_folder(manifest: Manifest, settings: RunSettings) -> Iterator[RunFolder | None]:
-    out, overwrite = settings.out, settings.overwrite
-    if out is None:
+    if settings.out is None:
         yield None
         return
-    with locked_folder(Path(os.fspath(out).replace(RUN_ID, manifest.id[:8])), overwrite) as folder:
-        folder.begin(manifest, overwrite)
+    path = Path(os.fspath(settings.out).replace(RUN_ID, manifest.id[:8]))
+    with folder_for(manifest, path, settings.overwrite) as folder:
         yield folder
 
 
@@ -48,7 +47,7 @@ def draw(run: Run, folder: RunFolder, settings: DrawSettings, methods: tuple[str
 
     for name, content in render_files(run, settings, methods):
         folder.write(name, content)
-    return replace(run, folder=folder.path)
+    return replace(run, folder=folder.home)
 
 
 def keep(run: Run, settings: RunSettings) -> Run:
@@ -70,6 +69,11 @@ def run_and_keep(
 
     with run_folder(manifest, settings) as folder:
         notices.tell(*manifest.notices)
+        if folder and (saved := folder.finished_run()):
+            notices.tell(*saved.facts.notices[len(manifest.notices) :])
+            notices.tell("Resuming: the run was already done, and only its report is drawn again.")
+            folder.discard_tasks()
+            return draw(replace(saved, tables=dict(saved.tables)), folder, settings)
         [(_, results)] = run_studies([study], [folder], jobs, scheduler, settings.progress)
         run = score(results)
         del results  # as large as the tables, and the report needs the room

@@ -12,7 +12,7 @@ from moeaelp.execution.tasks import Work, do_work
 from moeaelp.methods.method import Method
 from moeaelp.planning.splits import Split
 from moeaelp.planning.workload import Study
-from moeaelp.runs.folder import RunFolder
+from moeaelp.runs.folder import TASKS, RunFolder
 from moeaelp.runs.task_files import TaskResult
 from moeaelp.settings.output import Progress
 
@@ -56,7 +56,7 @@ def run_studies(
     if done:
         notices.tell(f"Resuming: {done} of {total} tasks were already done.")
     if missing and not scheduler:
-        _compile_once(missing)
+        compile_once(studies)
     failures = []
     if progress:
         progress(done, total)
@@ -68,8 +68,7 @@ def run_studies(
                 failures.append(f"{', '.join(filter(None, where))}: {outcome}")
             else:
                 if folder := folders[index]:
-                    with folder.writing(_file(work.split, method)) as file:
-                        outcome.write(file)
+                    folder.write(_file(work.split, method), outcome.as_bytes())
                 results[index][work.split.name][method.family] = outcome
                 left[index] -= 1
             done += 1
@@ -86,7 +85,7 @@ def run_studies(
 
 
 def _file(split: Split, method: Method) -> str:
-    return f"tasks/{split.kind}-{split.number}-{method.family}.zip"
+    return f"{TASKS}/{split.kind}-{split.number}-{method.family}.zip"
 
 
 def _outcomes(
@@ -107,9 +106,14 @@ def _outcomes(
             yield work, work.families[0], outcome
 
 
-def _compile_once(works: list[Work]) -> None:
+def compile_once(studies: Sequence[Study]) -> None:
     """Compile the search here, so that each worker loads it from disk and need not compile it."""
-    if not any(method.uses_kernels for work in works for method in work.families):
+    if not any(
+        method.uses_kernels
+        for study in studies
+        for _, families in study.tasks
+        for method in families
+    ):
         return
     from moeaelp.search import warmup
 

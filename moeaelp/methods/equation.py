@@ -2,12 +2,13 @@
 
 import json
 import os
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from moeaelp.arrays import Floats
 from moeaelp.errors import InputError
@@ -16,14 +17,31 @@ from moeaelp.methods.intervals import Intervals
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LensColumn
 from moeaelp.settings.names import EQUATION_FILE
+from moeaelp.storage.formats import Content, StoredFormat
+from moeaelp.storage.replacing import settled
 from moeaelp.targets import Saved
 
 _MOST_BYTES = 50_000_000
 
 
+def _from_format_1(content: Content) -> Content:
+    """It had one kind of interval, and so did not name it."""
+    intervals = content.get("intervals")
+    return (
+        content | {"intervals": {"kind": "cv+"} | intervals}
+        if isinstance(intervals, dict)
+        else content
+    )
+
+
+EQUATION_FORMAT = StoredFormat((_from_format_1,))
+
+
 class Equation(Saved):
+    """People publish this, so nothing that is written to it may be about one eye."""
+
     format: Literal["moeaelp-equation"] = "moeaelp-equation"
-    format_version: Literal[1] = 1
+    format_version: int = EQUATION_FORMAT.version
     method: str
     simulated: bool
     # For people to read. Only `model` is computed with.
@@ -38,7 +56,17 @@ class Equation(Saved):
     ranges: dict[str, tuple[float, float]]
     training_eyes: int
     intervals: Intervals
-    fingerprints: Fingerprints
+    fingerprints: Fingerprints | None = Field(None, exclude=True)  # only format 1 had them
+
+    def as_json(self) -> Content:
+        content = self.model_dump(mode="json")
+        return content | {"checksum": _checksum(content)}
+
+
+def _checksum(content: Content) -> int:
+    """It outlasts another program's saving of the file, which may reorder it or write 1.0 as 1."""
+    as_floats = json.loads(json.dumps(content), parse_int=float)
+    return zlib.crc32(json.dumps(as_floats, sort_keys=True).encode())
 
 
 def outward_range(values: Floats) -> tuple[float, float]:
@@ -58,6 +86,7 @@ def load_equation(source: Any) -> Equation:
     name, content = "The equation", getattr(source, "equation", source)
     if isinstance(content, str | os.PathLike):
         path = Path(content) / EQUATION_FILE if Path(content).is_dir() else Path(content)
+        settled(path.parent)
         name = str(path)
         try:
             if path.stat().st_size > _MOST_BYTES:
@@ -69,10 +98,11 @@ def load_equation(source: Any) -> Equation:
             content = None
     if not isinstance(content, Mapping) or content.get("format") != "moeaelp-equation":
         raise InputError(f"{name} is not an {EQUATION_FILE} as `moeaelp fit` writes it.")
-    if isinstance(content.get("format_version"), int) and content["format_version"] > 1:
-        raise InputError(f"{name} was written by a newer moeaelp. Upgrade to use it.")
+    content = dict(content)
+    checksum = content.pop("checksum", None)
+    upgraded = EQUATION_FORMAT.upgraded(content, name)
     try:
-        equation = Equation.model_validate(content)
+        equation = Equation.model_validate(upgraded)
         # A trial eye shows names and shapes that do not fit together.
         model = equation.model
         model.position({"row": np.ones(1)} | {n: np.full(1, 10.0) for n in model.needs})
@@ -81,4 +111,8 @@ def load_equation(source: Any) -> Equation:
         raise InputError(f"{name} is damaged at {where}.") from None
     except (KeyError, IndexError, ValueError):
         raise InputError(f"{name} is damaged: its model is not whole.") from None
+    if checksum is not None and checksum != _checksum(content):
+        raise InputError(
+            f"{name} is damaged, or was changed after the fit. Use the file as it was."
+        )
     return equation

@@ -1,4 +1,4 @@
-"""Recognising a model's training eyes later, without keeping their measurements."""
+"""How an equation of format 1 recognises its training eyes. They can be recovered from it."""
 
 import base64
 
@@ -14,11 +14,6 @@ class Fingerprints(Saved):
 
     columns: tuple[str, ...]
     hashes: str
-
-    @classmethod
-    def of(cls, eyes: Eyes, columns: tuple[str, ...]) -> "Fingerprints":
-        packed = np.unique(_hashes(eyes, columns)).tobytes()
-        return cls(columns=columns, hashes=base64.b64encode(packed).decode())
 
     def recognise(self, eyes: Eyes) -> Bools:
         known = np.frombuffer(base64.b64decode(self.hashes), dtype="<u4")

@@ -1,5 +1,7 @@
 """Uncertainty from ten refits, each without a tenth of the patients."""
 
+from typing import Literal
+
 import numpy as np
 from pydantic import Field
 
@@ -28,6 +30,7 @@ class Refit(Saved):
 class Intervals(Saved):
     """CV+ (Barber, Candès, Ramdas and Tibshirani, 2021), which assumes no shape of the errors."""
 
+    kind: Literal["cv+"] = "cv+"
     coverage: float = Field(gt=0, lt=1)
     refits: tuple[Refit, ...] = Field(min_length=1)
 

@@ -1,11 +1,11 @@
 """Single files: written whole or not at all, and with users' text left as text."""
 
+import codecs
 import io
+import json
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +14,7 @@ import pandas as pd
 from pydantic_core import to_json
 
 from moeaelp.errors import InputError
+from moeaelp.storage.replacing import asking_to_close
 
 UNFINISHED = ".part"
 # A spreadsheet runs a cell that starts with one of these, so it gets an apostrophe in front. A cell
@@ -27,21 +28,28 @@ _EXACT_FLOATS: dict[str, Any] = (
 )
 
 
-@contextmanager
-def atomic(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once all of it is written."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+def write_whole(path: Path, content: bytes) -> None:
+    """The file takes the place of `path` only once all of it is written."""
+    if not path.parent.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".{path.name}{UNFINISHED}")
     try:
-        with unfinished.open("wb") as file:
-            yield file
-        unfinished.replace(path)
-    finally:
+        unfinished.write_bytes(content)
+        with asking_to_close(path):
+            unfinished.replace(path)
+    except BaseException:
         unfinished.unlink(missing_ok=True)
+        raise
+
+
+def json_bytes(content: Mapping[str, Any]) -> bytes:
+    return json.dumps(content, indent=1, ensure_ascii=False).encode() + b"\n"
 
 
 def text_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
+    return [
+        str(name) for name, kind in table.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)
+    ]
 
 
 def _guard(cell: Any) -> Any:
@@ -62,13 +70,14 @@ def write_csv(table: pd.DataFrame, file: IO[bytes]) -> None:
     for start in range(0, len(table), _ROWS_AT_ONCE):
         columns = []
         for _, values in table.iloc[start : start + _ROWS_AT_ONCE].items():
-            codes, distinct = pd.factorize(values)
+            is_plain = isinstance(values.dtype, np.dtype)
+            codes, distinct = pd.factorize(values.to_numpy() if is_plain else values.array)
             # A missing value has the code -1, and so the last text.
             columns.append(np.array([*_cells(distinct), ""], dtype=object)[codes].tolist())
         file.write(("\n".join(map(",".join, zip(*columns, strict=True))) + "\n").encode())
 
 
-def _cells(values: pd.Index) -> list[str]:
+def _cells(values: Any) -> list[str]:
     if values.dtype.kind in "fiu":
         # The same shortest digits as repr gives, in a third of the time.
         return to_json(values.tolist(), inf_nan_mode="constants")[1:-1].decode().split(",")
@@ -86,10 +95,16 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     return file.getvalue()
 
 
-def read_csv(path: Path, text: Sequence[str]) -> pd.DataFrame:
+def excel_csv_bytes(table: pd.DataFrame) -> bytes:
+    """For people to open. Without a byte-order mark, Excel garbles ± and accented names."""
+    content = csv_bytes(table)
+    return content if content.isascii() else codecs.BOM_UTF8 + content
+
+
+def read_csv(source: Path | bytes, text: Sequence[str]) -> pd.DataFrame:
     """What `write_csv` wrote. The columns in `text` stay text, even "NA" and "2019"."""
     table = pd.read_csv(
-        path,
+        io.BytesIO(source) if isinstance(source, bytes) else source,
         dtype={_guard(name): str for name in text},
         keep_default_na=False,
         na_values=[""],
@@ -101,28 +116,17 @@ def read_csv(path: Path, text: Sequence[str]) -> pd.DataFrame:
     return table
 
 
-def save_table(
-    table: pd.DataFrame, path: str | os.PathLike[str], *, overwrite: bool, source: object = None
-) -> None:
-    """Write one CSV where the user asked."""
+def save_table(table: pd.DataFrame, path: str | os.PathLike[str], *, overwrite: bool) -> None:
     path = Path(path)
     if path.suffix.lower() != ".csv" and not path.is_dir():
         raise InputError(f"--out writes a CSV file here, so {path.name} must end in .csv.")
-    save_file(path, partial(write_csv, table), overwrite=overwrite, source=source)
+    save_file(path, excel_csv_bytes(table), overwrite=overwrite)
 
 
-def save_file(
-    path: Path, write: Callable[[IO[bytes]], object], *, overwrite: bool, source: object = None
-) -> None:
-    """Write one file where the user asked. `source`, the file that was read, is never replaced."""
+def save_file(path: Path, content: bytes, *, overwrite: bool) -> None:
+    """Write one file where the user asked."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; --out takes the name of a file here.")
-    if path.exists():
-        if isinstance(source, str | os.PathLike) and path.samefile(source):
-            raise InputError(f"{path} is the cohort itself. Choose another --out.")
-        if not overwrite:
-            write(content := io.BytesIO())
-            if path.read_bytes() != content.getvalue():
-                raise InputError(f"{path} exists. Choose another --out, or give --overwrite.")
-    with atomic(path) as file:
-        write(file)
+    if path.exists() and not overwrite and path.read_bytes() != content:
+        raise InputError(f"{path} exists. Choose another --out, or give --overwrite.")
+    write_whole(path, content)

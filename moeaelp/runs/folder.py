@@ -1,113 +1,112 @@
 """A run folder. It lists the files that it wrote, and never replaces or removes any other."""
 
-import json
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
-
-from filelock import FileLock, Timeout
 
 from moeaelp.errors import InputError
-from moeaelp.runs.files import atomic, text_columns, write_csv
+from moeaelp.runs.files import json_bytes, write_whole
 from moeaelp.runs.manifests import Manifest
-from moeaelp.runs.run import MANIFEST, Run, read_manifest
-from moeaelp.settings.names import EQUATION_FILE
+from moeaelp.runs.run import Run
+from moeaelp.runs.stored_runs import load_run, read_manifest, run_files
+from moeaelp.storage.ledger import LEDGER, read_ledger
+from moeaelp.storage.replacing import (
+    LOCK,
+    MANIFEST,
+    NEXT,
+    foreign_file,
+    locked,
+    replace_with_next,
+    settled,
+)
 
-LEDGER = "written-files.txt"
-_LOCK = ".lock"
+TASKS = "tasks"
+PRIVACY_FILE = "PRIVATE.txt"
+PRIVACY = (
+    "This folder is as private as the cohort. Its tables, figures and report.html give back the "
+    "measurements and the outcome of each eye, with its row in the cohort's file."
+)
+_HOW_TO_SHARE = (
+    "For a report that you can share, run: moeaelp report THIS-FOLDER --out NEW-FOLDER\n"
+    "The files equation.json, .txt, .tex and .xlsx, if there are any, may be shared as they are."
+)
 # What a file browser leaves behind in a folder that its user thinks is empty.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        ledger = path / LEDGER
-        self._written = set(ledger.read_text("utf-8").split()) if ledger.exists() else set()
+    """Files are written in `path`, and end up in `home`. The two differ during an overwrite."""
+
+    def __init__(self, path: Path, home: Path | None = None) -> None:
+        self.path, self.home = path, home or path
+        self._written = read_ledger(path)
 
     def wrote(self, name: str) -> bool:
         """Whether this run wrote the file. A file that it did not write may be from other data."""
         return name in self._written
 
-    @contextmanager
-    def writing(self, name: str) -> Iterator[IO[bytes]]:
-        self._claim(name)
-        with atomic(self.path / name) as file:
-            yield file
-
     def write(self, name: str, content: bytes) -> None:
-        with self.writing(name) as file:
-            file.write(content)
+        self._claim([name])
+        write_whole(self.path / name, content)
 
-    def write_json(self, name: str, content: dict[str, Any]) -> None:
-        self.write(name, json.dumps(content, indent=1, ensure_ascii=False).encode() + b"\n")
+    def inner(self, names: list[str]) -> list["RunFolder"]:
+        """Run folders inside this one, which this one's lock covers."""
+        self._claim([f"{name}/" for name in names])
+        return [RunFolder(self.path / name, self.home / name) for name in names]
 
-    def inner(self, name: str) -> "RunFolder":
-        """A run folder inside this one, which this one's lock covers."""
-        self._claim(f"{name}/")
-        return RunFolder(self.path / name)
-
-    def save(self, run: Run) -> None:
-        """Write the tables and then the manifest, whose list of tables marks the run finished."""
-        for stem in run.tables:
-            self._refuse_if_foreign(f"{stem}.csv")
-        for stem, table in run.tables.items():
-            with self.writing(f"{stem}.csv") as file:
-                write_csv(table, file)
-        if run.equation:
-            self.write_json(EQUATION_FILE, run.equation)
-        tables = {stem: text_columns(table) for stem, table in run.tables.items()}
-        self.write_json(MANIFEST, run.manifest | {"tables": tables})
-
-    def begin(self, manifest: Manifest, overwrite: bool) -> None:
-        """Start the run, or resume it. Another run is replaced only with `overwrite`."""
+    def begin(self, manifest: Manifest) -> None:
+        """Start the run, unless the folder already holds all or part of it."""
         earlier = read_manifest(self.path)
-        if overwrite:
-            self._clear()
-        elif earlier and earlier.get("id") == manifest.id:
-            return
-        elif earlier or self._written - {MANIFEST}:
+        if earlier is None and not self._written - {MANIFEST}:
+            self.write(MANIFEST, json_bytes(manifest.unsaved().as_json()))
+        elif earlier is None or earlier.get("id") != manifest.id:
             raise InputError(
                 f"{self.path} holds a run with other data or settings, or from another version. "
                 "Choose another --out, or give --overwrite to replace that run."
             )
-        self.write_json(MANIFEST, manifest.model_copy(update={"tables": None}).as_json())
+        if not manifest.for_sharing:
+            self.write(PRIVACY_FILE, f"{PRIVACY}\n\n{_HOW_TO_SHARE}\n".encode())
 
-    def _refuse_if_foreign(self, name: str) -> None:
-        if not self.wrote(name) and (self.path / name).is_file():
-            raise InputError(
-                f"{self.path / name} was not written by moeaelp, and stays as it is. "
-                "Move it, or choose another --out."
-            )
+    def finished_run(self) -> Run | None:
+        """The run that the folder holds, if it was saved and every file is still whole."""
+        try:
+            return load_run(self.path)
+        except InputError:
+            return None
 
-    def _claim(self, name: str) -> None:
-        if self.wrote(name):
+    def save(self, run: Run) -> None:
+        self._claim([f"{stem}.csv" for stem in run.tables])
+        self.save_files(run_files(run))
+
+    def save_files(self, files: Iterable[tuple[str, bytes]]) -> None:
+        """Write what `run_files` gave. The tasks were kept only for resuming, and can then go."""
+        for name, content in files:
+            self.write(name, content)
+        self.discard_tasks()
+
+    def discard_tasks(self) -> None:
+        tasks = {name for name in self._written if Path(name).parent == Path(TASKS)}
+        with suppress(OSError):  # one that is locked stays listed, and the user's own files stay
+            for name in tasks:
+                (self.path / name).unlink(missing_ok=True)
+            if tasks:
+                write_whole(self.path / LEDGER, "\n".join(sorted(self._written - tasks)).encode())
+                self._written -= tasks
+                (self.path / TASKS).rmdir()
+
+    def _claim(self, names: list[str]) -> None:
+        """List files before they are written, so that a kill leaves none that is not listed."""
+        if not (names := [name for name in names if not self.wrote(name)]):
             return
-        self._refuse_if_foreign(name)
+        for name in names:
+            if (self.path / name).is_file():
+                raise foreign_file(self.path / name)
         self.path.mkdir(parents=True, exist_ok=True)
         with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:
-            ledger.write(f"\n{name}")  # a kill may have left the last line without its break
-        self._written.add(name)
-
-    def _clear(self) -> None:
-        root = self.path.resolve()
-        paths = {name: root / name for name in self._written}
-        inside = {name: path for name, path in paths.items() if root in path.resolve().parents}
-        # The manifest goes first, so that a folder half cleared is never taken for a whole run.
-        for name in sorted(inside, key=lambda name: name != MANIFEST):
-            if name.endswith("/"):
-                RunFolder(inside[name])._clear()
-            elif inside[name].is_file():
-                inside[name].unlink()
-        (root / LEDGER).unlink(missing_ok=True)
-        folders = {
-            f for path in inside.values() for f in (path, *path.parents) if root in f.parents
-        }
-        for folder in sorted(folders, reverse=True):
-            with suppress(OSError):  # it holds someone else's files, or was a file
-                folder.rmdir()
-        self._written = set()
+            # A kill may have left the last line without its break.
+            ledger.write("".join(f"\n{name}" for name in names))
+        self._written.update(names)
 
 
 @contextmanager
@@ -115,19 +114,33 @@ def locked_folder(path: Path, overwrite: bool = False) -> Iterator[RunFolder]:
     """Lock the folder for this process. One with the user's own files needs `overwrite`."""
     if any(part.is_file() for part in (path, *path.parents)):
         raise InputError(f"--out takes a folder here, and {path} is a file or lies under one.")
-    present = {entry.name for entry in path.iterdir()} if path.exists() else set()
-    if present - _LITTER - {_LOCK} and LEDGER not in present and not overwrite:
+    present = {entry.name for entry in settled(path).iterdir()} if path.exists() else set()
+    if present - _LITTER - {LOCK} and LEDGER not in present and not overwrite:
         raise InputError(
             f"{path} holds files that are not from moeaelp. Choose an empty folder, or give "
             "--overwrite to write beside them."
         )
     path.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path / _LOCK)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"Another run is using {path}. Wait, or choose another --out.") from None
-    try:
+    with locked(path):
         yield RunFolder(path)
-    finally:
-        lock.release()
+
+
+@contextmanager
+def folder_for(manifest: Manifest, path: Path, overwrite: bool) -> Iterator[RunFolder]:
+    """Where to write this run. With `overwrite`, the old run stays until the block has ended."""
+    with locked_folder(path, overwrite) as folder:
+        earlier = read_manifest(path) or {}
+        is_resumed = earlier.get("id") == manifest.id and "tables" not in earlier
+        if is_resumed or not (overwrite and read_ledger(path)):
+            folder.begin(manifest)
+            yield folder
+            return
+        staged = path / NEXT
+        if staged.exists() and (read_manifest(staged) or {}).get("id") != manifest.id:
+            # The manifest goes first, so that what a kill leaves is never resumed.
+            (staged / MANIFEST).unlink(missing_ok=True)
+            shutil.rmtree(staged)
+        folder = RunFolder(staged, home=path)
+        folder.begin(manifest)
+        yield folder
+        replace_with_next(path)

@@ -6,21 +6,31 @@ from functools import cache
 from importlib import metadata
 from typing import Any, ClassVar, Literal, Self, TypedDict, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
+from moeaelp.notices import public_among
 from moeaelp.settings.checking import Settings
+from moeaelp.settings.names import EQUATION_FILE
 from moeaelp.settings.output import PoolSettings
-from moeaelp.stored_formats import StoredFormat
+from moeaelp.storage.formats import Content, StoredFormat
 
 FORMAT = "moeaelp-run"
-RUN_FORMAT = StoredFormat()
-_SOURCES = ("constants", "equation", "external", "implant", "scheduler", "zero")
 _LIBRARIES = (
     *("moeaelp", "numpy", "scipy", "pandas", "numba", "pymoo", "moocore"),
     *("scikit-learn", "matplotlib", "joblib"),
 )
 
 Kind = TypeVar("Kind", bound="Manifest")
+
+
+def _from_format_1(manifest: Content) -> Content:
+    """It listed no checksums, and a fit always had its equation."""
+    return manifest | {
+        "checksums": {EQUATION_FILE: None} if manifest.get("command") == "fit" else {}
+    }
+
+
+RUN_FORMAT = StoredFormat((_from_format_1,))
 
 
 class _Record(BaseModel):
@@ -52,7 +62,15 @@ class Manifest(_Record):
     simulated: bool
     methods: list[str]
     notices: list[str]
+    public_notices: list[str] = []  # those of them that a shared report may show
+    for_sharing: bool = False
     tables: dict[str, list[str]] | None = None  # once the run is saved, each one's text columns
+    checksums: dict[str, int | None] = {}  # of the files that hold the results
+
+    @model_validator(mode="before")
+    @classmethod
+    def _note_public_notices(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return {"public_notices": public_among(fields.get("notices", ()))} | fields
 
     @property
     def kept_method(self) -> str | None:
@@ -69,7 +87,11 @@ class Manifest(_Record):
         return self
 
     def with_notices(self, notices: list[str]) -> Self:
-        return self.model_copy(update={"notices": self.notices + notices})
+        public = self.public_notices + public_among(notices)
+        return self.model_copy(update={"notices": self.notices + notices, "public_notices": public})
+
+    def unsaved(self) -> Self:
+        return self.model_copy(update={"tables": None, "checksums": {}})
 
 
 class CohortManifest(Manifest):
@@ -155,10 +177,13 @@ class Identity(TypedDict):
 
 def identity(command: str, settings: Settings, cohort_hash: str) -> Identity:
     """The fields with which every manifest starts."""
-    shown = {name: _recorded(name, value) for name, value in settings.recorded().items()}
+    sources = {*settings.sources(), "scheduler"}
+    shown = {name: _recorded(value, name in sources) for name, value in settings.recorded().items()}
     deciding = {k: v for k, v in shown.items() if k not in (*PoolSettings.model_fields, "dry_run")}
     versions = library_versions()
-    run_id = json.dumps([command, deciding, cohort_hash, versions["moeaelp"]], sort_keys=True)
+    run_id = json.dumps(
+        [command, deciding, cohort_hash, versions["moeaelp"], RUN_FORMAT.version], sort_keys=True
+    )
     return Identity(
         command=command,
         id=digest(run_id),
@@ -178,11 +203,10 @@ def digest(*parts: str | bytes) -> str:
     return hashlib.sha256(b"\0".join(encoded)).hexdigest()
 
 
-def _recorded(name: str, value: Any) -> Any:
-    if name == "constants" and isinstance(value, dict):
-        return value
-    # The cohort's hash covers what these hold, and a path may have someone's name in it.
-    if name in _SOURCES:
+def _recorded(value: Any, is_source: bool) -> Any:
+    are_constants = isinstance(value, dict) and all(isinstance(v, float) for v in value.values())
+    # The cohort's hash covers what a source holds, and its path may have someone's name in it.
+    if is_source and not are_constants:
         is_absent = value is None or (isinstance(value, tuple) and not value)
         return None if is_absent else "given"
     return list(value) if isinstance(value, tuple) else value

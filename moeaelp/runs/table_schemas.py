@@ -27,7 +27,7 @@ _ERRORS = "method eyes mean_error sd mae medae rmse"
 
 TABLES = {
     # How the cohort was read
-    "headers": _of_groups("header taken_as unit minimum maximum missing forced note"),
+    "headers": _of_eyes("header taken_as unit minimum maximum missing forced note"),
     "flow": _of_groups("step eyes"),
     "missing": _of_groups("column missing"),
     "excluded": _of_eyes("row reason"),
@@ -39,6 +39,7 @@ TABLES = {
     "eyes": _of_eyes("row"),
     "predictions": _of_eyes("method row observed predicted"),
     "out_of_fold": _of_eyes("method row observed predicted"),
+    "training_eyes": _of_eyes("row"),
     "influence": _of_eyes("row error leverage cook_distance"),
     "accuracy": _of_groups(f"{_ERRORS} r2 calibration_slope calibration_intercept"),
     "subgroups": _of_groups("grouping group method eyes small metric value low high"),

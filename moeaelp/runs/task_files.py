@@ -1,5 +1,6 @@
 """One finished task, and its file."""
 
+import io
 import json
 import zipfile
 from dataclasses import dataclass
@@ -18,13 +19,15 @@ class TaskResult:
     models: dict[str, dict[str, Any]]
     notices: list[str]
 
-    def write(self, file: Any) -> None:
+    def as_bytes(self) -> bytes:
         """A zip, whose checksums show a file that was cut short or damaged."""
         rest = vars(self) | {"predicted": list(self.predicted)}
+        file = io.BytesIO()
         with zipfile.ZipFile(file, "w") as archive:
             archive.writestr("task.json", json.dumps(rest))
             numbers = np.array(list(self.predicted.values()), dtype="<f8")
             archive.writestr("predicted.float64", numbers.tobytes())
+        return file.getvalue()
 
     @classmethod
     def read(cls, path: Any) -> "TaskResult | None":

@@ -1,30 +1,38 @@
 """The tables that set search algorithms side by side, over the seeds of a batch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import moocore
 import pandas as pd
 
-from moeaelp.runs.task_files import TaskResult
+from moeaelp.execution.running import Results
+from moeaelp.planning.workload import Study
+from moeaelp.runs.run import Run
 from moeaelp.search.indicators import spread_along
 from moeaelp.settings.study_files import Cell
 
 ATTAINED = {"best": 0, "median": 50, "worst": 100}  # percentiles over seeds
 REFERENCE = "reference"
+SEARCH_TABLES = ("search_scores", "search_points")
 _POINTS = 150
 
 
+def search_tables(study: Study, results: Results) -> dict[str, pd.DataFrame]:
+    """What one cell keeps of its search on all eyes, if that was scored."""
+    tasks = results[study.tasks[-1][0].name].values()
+    return {n: pd.DataFrame(t.tables[n]) for t in tasks for n in SEARCH_TABLES if n in t.tables}
+
+
 def algorithm_tables(
-    cells: Sequence[Cell], described: pd.DataFrame, searches: Mapping[int, TaskResult | None]
+    cells: Sequence[Cell], described: pd.DataFrame, runs: Sequence[Run]
 ) -> dict[str, pd.DataFrame]:
     """`algorithms` and `attainment`, from each cell's search on all eyes, where it has one.
 
     `problem` names the settings that a cell shares with its other algorithms and seeds.
     """
     rows, points = [], []
-    for index, cell in enumerate(cells):
-        search = searches.get(index)
-        if search is None or "search_scores" not in search.tables:
+    for cell, run in zip(cells, runs, strict=True):
+        if "search_scores" not in run.tables:
             continue
         others = {k: v for k, v in cell.labels.items() if k not in ("algorithm", "seed")}
         names = {
@@ -33,8 +41,8 @@ def algorithm_tables(
             "algorithm": cell.settings.algorithm,
             "seed": cell.settings.seed,
         }
-        rows.append(pd.DataFrame(names | search.tables["search_scores"]))
-        points.append(pd.DataFrame(names | search.tables["search_points"]))
+        rows.append(pd.DataFrame(names | dict(run.search_scores)))
+        points.append(pd.DataFrame(names | dict(run.search_points)))
     if not rows:
         return {}
     scores = pd.concat(rows).merge(described[["cell", "simulated"]], on="cell")

@@ -3,11 +3,14 @@
 import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Generic, Self, TypeVar
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Self, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from moeaelp.errors import InputError
+from moeaelp.storage.inputs import refuse_to_replace
 
 Given = TypeVar("Given")
 Kept = TypeVar("Kept")
@@ -75,10 +78,26 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
+def _takes_a_file(annotation: Any) -> bool:
+    is_path = annotation is Any or annotation is Path
+    return is_path or any(map(_takes_a_file, get_args(annotation)))
+
+
 class Settings(BaseModel):
     """Each field is a Python keyword, a command-line option and a key of a study file."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def sources(self) -> dict[str, Any]:
+        """The options that name a file to read, which are those of the type `Source`."""
+        fields = type(self).model_fields
+        return {name: value for name, value in self if _takes_a_file(fields[name].annotation)}
+
+    def protect_inputs(self, *arguments: object) -> None:
+        """Refuse an --out that would replace one of the command's arguments or sources."""
+        given = (*arguments, *self.sources().values())
+        inputs = (value if isinstance(value, list | tuple) else [value] for value in given)
+        refuse_to_replace(chain(*inputs), getattr(self, "out", None))
 
     def recorded(self) -> dict[str, Any]:
         """The options that describe a run: all but where it is saved and who follows it."""

@@ -177,6 +177,11 @@ class BatchSettings(PoolSettings):
 
 class ReportSettings(RunSettings):
     out: Out = option(
-        None, "Draw in a copy of the run in this folder, and leave the run as it is.", exclude=True
+        None,
+        "Write a report for sharing, with nothing on single eyes, in this folder.",
+        exclude=True,
     )
     methods: Names = option((), "Show only these methods.")
+
+    def protect_inputs(self, *arguments: object) -> None:
+        """`report` does this itself, as it may draw in the folder that it reads."""

@@ -42,7 +42,9 @@ def _with_keywords(settings: Any, function: Callable[..., Any]) -> Any:
     def call(*arguments: Any, **options: Any) -> Any:
         named = {p.name: options.pop(p.name) for p in inputs if p.name in options}
         own.replace(parameters=inputs).bind(*arguments, **named)  # options are keywords only
-        return function(*arguments, **named, **{last.name: settings.checked(options)})
+        checked = settings.checked(options)
+        checked.protect_inputs(*arguments, *named.values())
+        return function(*arguments, **named, **{last.name: checked})
 
     fields = settings.model_fields
     keywords = [_keyword(name, field) for name, field in fields.items()]

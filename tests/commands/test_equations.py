@@ -166,7 +166,7 @@ def test_a_saved_model_predicts_the_same_in_a_new_process(
     ("damage", "message"),
     [
         (lambda text: text[:200], "not an equation.json"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "newer"),
         (lambda text: text.replace('"kind": "linear"', '"kind": "pickle"'), "damaged"),
         (lambda text: text.replace('"name": "fitted"', '"name": "other"'), "damaged"),
     ],

@@ -7,7 +7,7 @@ import moeaelp
 from moeaelp import InputError
 from moeaelp.runs.files import read_csv, save_table, text_columns
 from moeaelp.runs.folder import locked_folder
-from tests.support import QUICK, saved_tables
+from tests.support import QUICK, saved_tables, stop_after
 
 PLAIN = QUICK | {"methods": "ols,stepwise"}
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -39,11 +39,8 @@ def test_a_misspelt_table_or_column_is_an_error(cohort):
 
 
 def test_an_unfinished_run_is_not_opened(cohort, tmp_path):
-    def interrupt(done, total):
-        raise KeyboardInterrupt
-
     with pytest.raises(KeyboardInterrupt):
-        moeaelp.compare(cohort, out=tmp_path, progress=interrupt, **PLAIN)
+        moeaelp.compare(cohort, out=tmp_path, progress=stop_after(0), **PLAIN)
     with pytest.raises(InputError, match="did not finish"):
         moeaelp.load_run(tmp_path)
 
@@ -68,6 +65,7 @@ def test_overwriting_removes_only_our_own_files(cohort, tmp_path):
     out = tmp_path / "run"
     moeaelp.compare(cohort, out=out, **PLAIN)
     theirs = [out / "notes.txt", out / "tasks/mine.zip", tmp_path / "outside.txt"]
+    (out / "tasks").mkdir()
     for path in theirs:
         path.write_text("keep")
     with (out / "written-files.txt").open("a") as ledger:
@@ -99,7 +97,7 @@ def test_a_single_file_is_never_replaced_by_accident(cohort, tmp_path):
     before = path.read_bytes()
     with pytest.raises(InputError, match="--overwrite"):
         moeaelp.simulate(eyes=30, out=path)
-    with pytest.raises(InputError, match="the cohort itself"):
+    with pytest.raises(InputError, match="This command reads"):
         moeaelp.predict(path, formula="srkt", out=path, overwrite=True)
     assert path.read_bytes() == before
 
@@ -115,7 +113,8 @@ def test_text_comes_back_as_it_was_and_is_never_a_formula(tmp_path):
 
 
 def test_tasks_left_by_another_run_are_never_resumed(cohort, tmp_path):
-    moeaelp.compare(cohort, methods="ols", out=tmp_path, **QUICK)
+    with pytest.raises(KeyboardInterrupt):
+        moeaelp.compare(cohort, methods="ols", out=tmp_path, progress=stop_after(5), **QUICK)
     for path in tmp_path.glob("*.*"):
         path.unlink()
     other = cohort.assign(elp=cohort["elp"] + 1)

@@ -8,7 +8,7 @@ import pytest
 
 import moeaelp
 from moeaelp.runs.manifests import RUN_FORMAT
-from moeaelp.stored_formats import StoredFormat
+from moeaelp.storage.formats import StoredFormat
 from tests.support import ROOT
 
 FORMATS = sorted((ROOT / "tests/fixtures").glob("format-*"))

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
@@ -14,7 +15,6 @@ import moeaelp
 from moeaelp import RunError
 from moeaelp.planning.comparison import Comparison
 from moeaelp.reporting import rendering
-from moeaelp.runs.task_files import TaskResult
 from tests.support import PROGRAM, EndsItsWorker, Raises, saved_tables
 
 OPTIONS = {
@@ -126,16 +126,16 @@ def test_a_killed_worker_costs_nothing(file, undisturbed, tmp_path):
 def test_a_full_disk_and_damaged_task_files_cost_nothing(
     file, undisturbed, tmp_path, monkeypatch, caplog
 ):
-    write = TaskResult.write
+    write = Path.write_bytes
 
-    def write_until_full(self, stream):
+    def write_until_full(path, content):
         if tasks_saved(tmp_path) == 30:
-            stream.write(b"PK half a file")
+            write(path, b"PK half a file")
             raise OSError(errno.ENOSPC, "No space left on device")
-        write(self, stream)
+        write(path, content)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(TaskResult, "write", write_until_full)
+        patch.setattr(Path, "write_bytes", write_until_full)
         resumed(file, tmp_path)
     cut, flipped = tmp_path / "tasks/split-2-pareto.zip", tmp_path / "tasks/split-3-pareto.zip"
     cut.write_bytes(cut.read_bytes()[:-40])

@@ -3,6 +3,7 @@
 Matplotlib cuts the whole font down anew for each PDF, which takes as long as all the drawing.
 """
 
+import io
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from fontTools import subset
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from moeaelp.runs.files import atomic
+from moeaelp.runs.files import write_whole
 
 _CHARACTERS = frozenset([*map(chr, range(0x20, 0x7F)), *"\n±²µ×β–…−≤≥"])
 
@@ -41,6 +42,6 @@ def _small_font() -> Path:
             subsetter = subset.Subsetter(options)
             subsetter.populate(text="".join(_CHARACTERS))
             subsetter.subset(font)
-            with atomic(path) as file:
-                font.save(file)
+            font.save(file := io.BytesIO())
+            write_whole(path, file.getvalue())
     return path

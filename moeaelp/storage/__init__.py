@@ -1,0 +1,1 @@
+"""Files that users keep: their format versions, and replacing them without loss."""
