@@ -142,8 +142,8 @@ def _tables(
         "out_of_fold": prediction_table(eyes, observed, once),
         "equations": equation_table({name: models[name] for name in plan.methods}),
     }
-    if plan.predictors:
-        found["influence"] = influence_table(comparison.sample.eyes, plan.target, plan.predictors)
+    if regressors := plan.regressors(models):
+        found["influence"] = influence_table(comparison.sample.eyes, plan.target, regressors)
     if comparison.external:
         described = comparison.external.tables
         found |= {f"external_{stem}": table for stem, table in described.items()}

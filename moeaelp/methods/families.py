@@ -1,6 +1,6 @@
 """From the names of methods to the families that fit them."""
 
-import pkgutil
+import importlib
 from collections.abc import Sequence
 
 from moeaelp.methods.fixed import FixedFormula, SuppliedPredictions
@@ -39,4 +39,5 @@ def _family_class(family: str) -> type[Method]:
     entry = METHODS[family]
     if entry.kind == "formula":
         return FixedFormula
-    return pkgutil.resolve_name(f"moeaelp.methods.{entry.source}")
+    module, name = entry.source.rsplit(".", 1)
+    return getattr(importlib.import_module(f"moeaelp.methods.{module}"), name)

@@ -86,7 +86,15 @@ class Comparison:
     @cached_property
     def study(self) -> Study:
         # Workers get only what fitting needs, and so no surgeons' names.
-        fitted = {"row", LENS, *self.plan.numbers, "cct", "r_back"}
+        fitted = {
+            "row",
+            "patient",
+            LENS,
+            *self.plan.numbers,
+            *self.plan.predictors,
+            "cct",
+            "r_back",
+        }
         eyes = {name: values for name, values in self.eyes.items() if name in fitted}
         extra = [] if self.folds is self.splits else self.folds
         whole = [] if self.external else [splitting.all_eyes(self.sample.size)]

@@ -11,8 +11,9 @@ from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import listed, quoted, row_list
 from moeaelp.errors import InputError
 from moeaelp.methods.rules import columns
+from moeaelp.planning.candidate_columns import every_candidate
 from moeaelp.planning.sample import has_a_constant_by_eye
-from moeaelp.settings.names import MOST_PREDICTORS
+from moeaelp.settings.names import EVERY_CANDIDATE, MOST_CANDIDATES, MOST_PREDICTORS
 from moeaelp.targets import (
     BACK_CALCULATED,
     CHOSEN_FROM_POSITION,
@@ -31,16 +32,34 @@ def in_every(cohorts: Sequence[Cohort], name: str) -> bool:
 
 
 def choose_predictors(
-    cohorts: Sequence[Cohort], target: Target, named: Sequence[str] | None, supplied: Sequence[str]
+    cohorts: Sequence[Cohort],
+    target: Target,
+    named: Sequence[str] | None,
+    supplied: Sequence[str],
+    forced: Sequence[str] = (),
+    only_selects: bool = False,
 ) -> tuple[list[str], list[str]]:
-    """The predictors, and notices. The first cohort trains, and a default is in all the cohorts."""
+    """The predictors, and notices. The first cohort trains, and a default is in all the cohorts.
+
+    With `only_selects` they are candidates, which may be many, and linear in each other.
+    """
     cohort = cohorts[0]
+    predictors: list[str] = []
     notices: list[str] = []
-    if named:
-        predictors = list(dict.fromkeys(map(cohort.resolve, named)))
-    else:
+    if not named:
         predictors, notices = _defaults(cohorts, target, supplied)
-    _check(predictors, cohort, target)
+    wants_all = EVERY_CANDIDATE in (named or ()) and not cohort.has(EVERY_CANDIDATE)
+    own = [cohort.resolve(n) for n in named or () if not (wants_all and n == EVERY_CANDIDATE)]
+    if wants_all:
+        predictors, notices = every_candidate(cohorts, target, [*supplied, *own, *forced])
+    predictors = list(dict.fromkeys([*predictors, *own, *forced]))
+    if set(_DEPTHS) <= set(predictors) and not only_selects:
+        if not (unasked := [name for name in _DEPTHS if name not in (*own, *forced)]):
+            raise InputError(
+                "acd, aqd and cct are linear in each other (acd = aqd + cct). Drop one."
+            )
+        predictors.remove(unasked[0])
+    _check(predictors, cohort, target, MOST_CANDIDATES if only_selects else MOST_PREDICTORS)
     if later := [name for name in predictors if name in cohort.outcomes]:
         notices.append(
             f"With {quoted(later)} as a predictor, no equation can serve before surgery."
@@ -74,13 +93,14 @@ def _defaults(
     return predictors, notices
 
 
-def _check(predictors: Sequence[str], cohort: Cohort, target: Target) -> None:
+def _check(predictors: Sequence[str], cohort: Cohort, target: Target, most: int) -> None:
     if not predictors:
         raise InputError(f"No column can predict {target.name}. Name some with --predictors.")
-    if len(predictors) > MOST_PREDICTORS:
+    if len(predictors) > most:
+        advice = ", or let moeaelp select choose" if len(predictors) <= MOST_CANDIDATES else ""
         raise InputError(
-            f"There are {len(predictors)} predictors, past the limit of {MOST_PREDICTORS}. "
-            "Choose some with --predictors."
+            f"There are {len(predictors)} predictors, past the limit of {most}. "
+            f"Choose some with --predictors{advice}."
         )
     outcome = REFRACTION if target.name == BACK_CALCULATED else target.name
     for name in predictors:
@@ -90,8 +110,6 @@ def _check(predictors: Sequence[str], cohort: Cohort, target: Target) -> None:
             raise InputError(f"{name} is a part of the outcome, so it cannot be a predictor.")
         if name in CHOSEN_FROM_POSITION and target.is_lens_position:
             raise InputError(f"{name} cannot predict a lens position: it is chosen from one.")
-    if set(_DEPTHS) <= set(predictors):
-        raise InputError("acd, aqd and cct are linear in each other (acd = aqd + cct). Drop one.")
 
 
 def check_independent(eyes: Eyes, predictors: tuple[str, ...]) -> None:

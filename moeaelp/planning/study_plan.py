@@ -1,6 +1,6 @@
 """From settings and a cohort to what will be fitted, on which columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +13,7 @@ from moeaelp.errors import InputError
 from moeaelp.methods.families import build_families
 from moeaelp.methods.fixed import supplied_name
 from moeaelp.methods.method import Method
+from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS, LensColumn, informed_lenses, lens_groups
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.planning.implant_files import read_implant
@@ -25,7 +26,7 @@ from moeaelp.planning.predictors import (
 )
 from moeaelp.planning.sample import BIOMETRY, Sample, find_lens_column, has_a_constant_by_eye
 from moeaelp.settings.commands import CompareSettings, FitSettings
-from moeaelp.settings.names import METHODS
+from moeaelp.settings.names import METHODS, SELECTING, SPARSE
 from moeaelp.targets import (
     FITTED_OPTICS,
     OpticsChoice,
@@ -68,8 +69,13 @@ class StudyPlan:
             check_formula(formula_name, target)
         predictors: list[str] = []
         notices: list[str] = []
+        forced = tuple(dict.fromkeys(map(cohort.resolve, settings.force_in)))
+        if forced and not set(SELECTING) & set(methods):
+            raise InputError(f"--force-in goes with select, {listed(SELECTING)}.")
         if any(name not in FORMULAS for name in methods):
-            predictors, notices = choose_predictors(cohorts, target, settings.predictors, supplied)
+            predictors, notices = choose_predictors(
+                cohorts, target, settings.predictors, supplied, forced, only_selects(methods)
+            )
             if settings.optics != "thin":
                 target = target.with_optics_to_learn()
         if with_default_formulas and target.is_lens_position:
@@ -85,7 +91,7 @@ class StudyPlan:
             numbers.append("a_constant")
         needed = tuple(dict.fromkeys([*predictors, *numbers, *supplied]))
         return cls(
-            settings=settings,
+            settings=settings.model_copy(update={"force_in": forced}),
             target=target,
             predictors=tuple(predictors),
             methods=tuple(methods),
@@ -139,12 +145,15 @@ class StudyPlan:
         eyes = sample.eyes
         needed = self.coefficient_count(eyes) + SPARE_EYES
         if train_eyes < needed:
+            fewer = "lower --max-terms" if only_selects(self.methods) else "name fewer --predictors"
             raise InputError(
                 f"Too few eyes: at most {train_eyes} to train on, and "
                 f"{self.coefficient_count(eyes)} coefficients need at least {needed}."
-                f"{sample.losses()} Add eyes, or name fewer --predictors."
+                f"{sample.losses()} Add eyes, or {fewer}."
             )
-        if self.settings.predictors and self.predictors:
+        if only_selects(self.methods):
+            check_independent(eyes, self.settings.force_in)
+        elif self.settings.predictors and self.predictors:
             check_independent(eyes, self.predictors)
         notices = list(self.notices)
         if pooled := sorted(set(lens_groups(eyes)[0]) - self.lens_eyes(eyes).keys()):
@@ -172,7 +181,25 @@ class StudyPlan:
         return {lens: int(count) for lens, count, is_informed in found if is_informed}
 
     def coefficient_count(self, eyes: Eyes) -> int:
-        return len(self.predictors) + (len(np.unique(eyes[LENS])) if LENS in eyes else 1)
+        slopes = len(self.predictors)
+        if only_selects(self.methods):
+            slopes = min(slopes, self.settings.max_terms)
+        return slopes + (len(np.unique(eyes[LENS])) if LENS in eyes else 1)
+
+    def regressors(self, models: Mapping[str, Model]) -> tuple[str, ...]:
+        """The columns of the least-squares fit that is used to check the eyes and the equation.
+
+        Candidates can be too many for that, and then those that pareto-sparse kept stand in.
+        """
+        if not only_selects(self.methods):
+            return self.predictors
+        kept = models[SPARSE].rule.needs if SPARSE in models else ()
+        return tuple(name for name in kept if name in self.numbers)
+
+
+def only_selects(methods: Sequence[str]) -> bool:
+    """Whether every fitted method among these chooses its own predictors."""
+    return all(name in SELECTING or name in FORMULAS for name in methods)
 
 
 def _rivals(cohorts: Sequence[Cohort], target: Target, predictors: Sequence[str]) -> list[str]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping
 
-from moeaelp.settings.names import PARETO_RULES, RECOMMENDED, SAVED_EQUATION
+from moeaelp.settings.names import PARETO_RULES, RECOMMENDED, SAVED_EQUATION, SPARSE
 
 
 def named_lead(methods: Collection[str], fitted: str | None = None) -> str | None:
     """The lead that is known before any score. `fitted` is the method that `fit` saves."""
-    preferred = (fitted, SAVED_EQUATION, RECOMMENDED, *PARETO_RULES)
+    preferred = (fitted, SAVED_EQUATION, RECOMMENDED, *PARETO_RULES, SPARSE)
     return next((name for name in preferred if name in methods), None)
 
 

@@ -7,13 +7,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from moeaelp.settings.checking import (
     Converted,
+    Names,
     Settings,
     option,
     parse_pairs,
     split_names,
     suggestion,
 )
-from moeaelp.settings.names import CONSTANT_LIMITS, MOST_POPULATION, MOST_PREDICTORS
+from moeaelp.settings.names import CONSTANT_LIMITS, MOST_CANDIDATES, MOST_POPULATION, MOST_TERMS
 
 
 def one_of(known: Iterable[str]) -> AfterValidator:
@@ -55,7 +56,7 @@ LensConstants = Annotated[Numbers, AfterValidator(checked_constants)]
 # A path or, from Python, the thing itself. It is checked where it is read.
 Source = Any
 _Predictors = Annotated[
-    tuple[str, ...], BeforeValidator(split_names), Field(min_length=1, max_length=MOST_PREDICTORS)
+    tuple[str, ...], BeforeValidator(split_names), Field(min_length=1, max_length=MOST_CANDIDATES)
 ]
 
 
@@ -83,11 +84,19 @@ class MethodSettings(SearchSettings):
     )
     enter: float = option(0.05, "Stepwise regression enters below this p.", gt=0, lt=1)
     remove: float = option(0.10, "Stepwise regression removes above this p.", gt=0, le=1)
+    max_terms: int = option(
+        10, "The most predictors in an equation of select or pareto-sparse.", ge=1, le=MOST_TERMS
+    )
+    force_in: Names = option(
+        (), "Predictors that select, pareto-sparse and the lasso must keep, as a,b."
+    )
 
     @model_validator(mode="after")
     def _steps_end(self) -> Self:
         if self.enter >= self.remove:
             raise ValueError("--enter must be below --remove, or the steps may never end")
+        if len(self.force_in) > self.max_terms:
+            raise ValueError("--force-in names more predictors than --max-terms allows")
         return self
 
 
@@ -98,7 +107,8 @@ class TargetSettings(Settings):
         "By default elp where it was measured, else refraction.",
     )
     predictors: Converted[str | Iterable[str] | None, _Predictors | None] = option(
-        None, "Columns to predict from, as a,b. By default the main paper's ten."
+        None,
+        "Columns to predict from, as a,b, or all. By default the main paper's ten; in select, all.",
     )
     optics: Literal["fitted", "thin", "thick", "raytrace"] | None = option(
         None,

@@ -32,12 +32,16 @@ METHODS = {
     "srk2": Entry("SRK II", "srk2.SRK2", "formula"),
     "t2": Entry("T2", "srkt.T2", "formula"),
     "castrop": Entry("Castrop", "castrop.CASTROP", "formula", default=True),
+    "pareto-sparse": Entry("Pareto (sparse)", "selecting.sparse.SparsePareto"),
+    "lasso": Entry("Lasso", "selecting.lasso.Lasso"),
     "mlp": Entry("Neural network", "network.NeuralNetwork", "learner"),
     "boosting": Entry("Gradient boosting", "boosting.Boosting", "learner"),
 }
 FORMULA_NAMES = tuple(name for name, entry in METHODS.items() if entry.kind == "formula")
 PARETO_RULES = tuple(name for name, entry in METHODS.items() if entry.source == "pareto.Pareto")
 RECOMMENDED = "pareto-stable"
+SPARSE, LASSO = SELECTING = "pareto-sparse", "lasso"  # these can take more predictors than eyes
+EVERY_CANDIDATE = "all"  # in --predictors
 EQUATION_FILE = "equation.json"
 # What `evaluate` calls the first saved equation. Later ones are "equation 2" and so on.
 SAVED_EQUATION = "equation"
@@ -56,4 +60,6 @@ CONSTANT_LIMITS = {
 }
 
 MOST_PREDICTORS = 100
+MOST_CANDIDATES = 500  # where every fitted method is one of SELECTING
+MOST_TERMS = 30
 MOST_POPULATION = 100_000

@@ -20,7 +20,7 @@ from moeaelp.optics.formulas import FORMULAS
 from moeaelp.optics.thin import THIN
 from moeaelp.scoring.influence import influence_table
 from moeaelp.settings.fitting import MethodSettings
-from moeaelp.settings.names import METHODS
+from moeaelp.settings.names import PARETO_RULES
 from moeaelp.stats import subsets
 from moeaelp.targets import PAPER_PREDICTORS, OpticsChoice, Target
 from tests.support import as_eyes
@@ -155,7 +155,7 @@ def test_the_stable_solution_beats_the_plain_ones_in_small_cohorts():
     assert min(totals, key=totals.get) == "pareto-stable"
 
 
-@pytest.mark.parametrize("method", [m for m in METHODS if m.startswith("pareto")])
+@pytest.mark.parametrize("method", [*PARETO_RULES, "pareto-stable"])
 def test_signed_errors_on_a_linear_target_give_least_squares(method, cohort):
     arguments = as_eyes(cohort), Target(name="elp"), ["al", "aqd", "lt"]
     found = numbers(fit(method, *arguments, errors="signed").models[method])
