@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from moeaelp.arrays import Floats
-from moeaelp.search.kernels.evaluation import build_model, evaluate, new_tile
+from moeaelp.search.kernels.evaluation import WORST, build_model, evaluate, new_tile
 from moeaelp.search.kernels.generation import evolve
-from moeaelp.search.kernels.state import from_keys, new_state, whole_lanes
+from moeaelp.search.kernels.state import from_keys, new_state, to_keys, whole_lanes
 from moeaelp.search.kernels.survival import survive
 from moeaelp.search.kernels.variation import cross, mutate, select_mates
 from moeaelp.search.problem import BoxProblem
@@ -17,10 +17,6 @@ from moeaelp.search.problem import BoxProblem
 _WORK_TO_BREED_A_CHILD = 1000
 _WORK_OF_A_THREAD = 1e7  # with less, waking the thread costs more than it saves
 _WORK_BETWEEN_SIGNALS = 1e9  # Ctrl-C is seen only between calls of a kernel
-
-
-def to_keys(values: Floats) -> np.ndarray:
-    return np.ascontiguousarray(values[:, ::-1], np.float32).view(np.uint64)[:, 0]
 
 
 class Engine:
@@ -87,7 +83,7 @@ class Engine:
         """Let children with these objectives, none negative, compete with the parents."""
         genes, children = self._state.genes, self._state.children
         genes.table[children.rows[: self.size], : genes.variables] = variables
-        children.keys[: self.size] = to_keys(np.abs(values) / self._unit)  # abs clears a −0
+        children.keys[: self.size] = to_keys(np.minimum(np.abs(values) / self._unit, WORST))
         self._survive()
 
     def _breed(self) -> None:

@@ -92,8 +92,8 @@ class CompiledNSGA2(CompiledAlgorithm):
     def _first(self) -> Floats:
         if self.sampling is not None:
             return self._checked("sampling", self.sampling)
-        problem = self.problem
-        return self.random_state.uniform(problem.xl, problem.xu, (self.pop_size, problem.n_var))
+        lower, upper = self.problem.bounds()
+        return lower + (upper - lower) * self.random_state.random((self.pop_size, len(lower)))
 
     def _checked(self, name: str, variables: Any) -> Floats:
         shape = self.pop_size, self.problem.n_var

@@ -28,19 +28,20 @@ class PopulationResult(Result):
     def __init__(self, problem: Problem, X: np.ndarray, F: Floats, **others: np.ndarray) -> None:
         super().__init__()
         del self.pop, self.opt
-        ranks = moocore.pareto_rank(np.nan_to_num(F, nan=np.finfo(float).max))
-        self._columns = {"X": X, "F": F, "rank": ranks, **others}
-        self.problem, self.X, self.F = problem, X[ranks == 0], F[ranks == 0]
+        self._comparable = np.nan_to_num(F, nan=np.finfo(float).max)
+        self._is_best = moocore.is_nondominated(self._comparable, keep_weakly=True)
+        self._columns = {"X": X, "F": F, **others}
+        self.problem, self.X, self.F = problem, X[self._is_best], F[self._is_best]
         self.CV = np.zeros((len(self.X), 1))
         self.G = self.H = np.zeros((len(self.X), 0))
 
     @cached_property
     def pop(self) -> Population:
-        return Population.new(**self._columns)
+        return Population.new(**self._columns, rank=moocore.pareto_rank(self._comparable))
 
     @cached_property
     def opt(self) -> Population:
-        return self.pop[self._columns["rank"] == 0]
+        return self.pop[self._is_best]
 
 
 class CompiledAlgorithm(Algorithm):

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
 
-from moeaelp.search.engine import to_keys
-from moeaelp.search.kernels.state import from_keys, new_state
+from moeaelp.search.kernels.state import from_keys, new_state, to_keys
 from moeaelp.search.kernels.survival import survive
 
 

@@ -7,8 +7,7 @@ from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from scipy import stats
 
-from moeaelp.search.engine import to_keys
-from moeaelp.search.kernels.state import new_state
+from moeaelp.search.kernels.state import new_state, to_keys
 from moeaelp.search.kernels.variation import cross, mutate, select_mates
 
 STOCK = NSGA2()

@@ -33,7 +33,7 @@ _EYES = 5
 # Sums run over this many blocks of eyes before they join the total, which bounds rounding error.
 _RUN = 64
 # Stands for an objective that is infinite or NaN, as at a pole of the ratio.
-_WORST = 1e18
+WORST = 1e18
 
 
 class PackedEyes(NamedTuple):
@@ -101,7 +101,7 @@ def evaluate(
         mean, mean_square = total * (1 / model.eyes), squares * (1 / model.eyes)
         # A variance below float32's resolution would be luck, and must not win.
         variance = max(mean_square - mean * mean, 1e-6 * mean_square)
-        f1, f2 = min(magnitude(mean), _WORST), min(sqrt(variance), _WORST)
+        f1, f2 = min(magnitude(mean), WORST), min(sqrt(variance), WORST)
         store_pairs(children.keys, first, f2, f1)
 
 

@@ -67,6 +67,8 @@ class Arena(NamedTuple):
     counts: Words
     crowding: Singles
     spare_crowding: Singles
+    barrier: Keys  # the parents' last front, which is kept from one generation to the next
+    barrier_size: Words  # one number, which is 0 if there is no such front to screen children by
 
 
 class State(NamedTuple):
@@ -117,6 +119,8 @@ def new_state(first: Floats, lower: Floats, upper: Floats, rng: np.random.Genera
         counts=aligned(max(2 * room, 2048), np.uint32),  # 2048: the radix sort's digits
         crowding=twice(np.float32),
         spare_crowding=twice(np.float32),
+        barrier=aligned(room, np.uint64),
+        barrier_size=aligned(1, np.uint32),
     )
     genes = Genes(table, bounds[0], bounds[1], variables)
     return State(genes, group(size), group(0), aligned(room, np.float32), nursery, arena)
@@ -131,6 +135,10 @@ def random_state(rng: np.random.Generator) -> Words:
 
 def from_keys(keys: Keys) -> Floats:
     return keys.view(np.float32).reshape(-1, 2)[:, ::-1].astype(float)
+
+
+def to_keys(values: Floats) -> Keys:
+    return np.ascontiguousarray(values[:, ::-1], np.float32).view(np.uint64)[:, 0]
 
 
 def whole_lanes(count: int) -> int:

@@ -6,13 +6,14 @@ order one sweep gives ranks, copies lie side by side, and so do neighbours withi
 
 import numpy as np
 
-from moeaelp.search.kernels.lanes import WIDTH, count_lanes, helper, kernel, load
+from moeaelp.search.kernels.lanes import WIDTH, count_lanes, helper, kernel, repeat, shifted, where
 from moeaelp.search.kernels.state import Arena, Genes, Group, Keys, Singles, Words
 
 _HALF = np.uint64(32)
 _ONE = np.uint64(1)
 _HIGHEST = np.uint32(2**32 - 1)
-_FEW_FRONTS = 6  # up to this many, peeling them off beats a search for every rank
+_FEW_FRONTS = 4  # up to this many, peeling them off one by one beats ranking on lanes
+_MOST_TO_SCREEN = 64  # with more fronts, their number rises too often for a first try to pay
 _LOOK_BACK = 64  # how far to look for a duplicate, where thousands share one key
 _DROPPED = np.float32(-1)  # in place of a crowding distance
 
@@ -26,48 +27,70 @@ def survive(
     Whole fronts survive in order, and the front that does not fit is cut by crowding distance.
     Duplicates compete once. The next children reuse the rows of those who are dropped.
     """
-    size, count, needed = parents.size, 0, 0
-    if fronts == 1:
-        # While the first front alone fills the population, a child that a parent dominates cannot
-        # survive and need not be sorted. If that front turns out too small, all children compete.
-        count = _merge(parents, size, children, _screen(parents, children, arena.counts), arena)
-        needed = _peel_fronts(genes, arena, count, size, 1)
-    if not needed:
-        count = _merge(parents, size if fronts else 0, children, size, arena)
-        if 0 < fronts <= _FEW_FRONTS:
-            needed = _peel_fronts(genes, arena, count, size, 2 * _FEW_FRONTS)
-    if not needed:
-        needed = _sweep_fronts(genes, arena, count, size)
+    size, count, needed, has_copies = parents.size, 0, 0, False
+    # A child that the parents' last front dominates can survive only if the survivors come to
+    # need more fronts. So the first try leaves such children out, and saves sorting them.
+    is_screened = arena.barrier_size[0] > 0 and fronts <= _MOST_TO_SCREEN
+    while not needed:
+        entrants = size
+        if is_screened:
+            barrier = parents.keys if fronts == 1 else arena.barrier
+            entrants = _screen(barrier[: arena.barrier_size[0]], children, arena.counts)
+        count = _merge(parents, size if fronts else 0, children, entrants, arena)
+        is_few = 0 < fronts <= _FEW_FRONTS
+        if is_few:
+            most = fronts if is_screened else 2 * _FEW_FRONTS
+            needed = _peel_fronts(genes, arena, count, size, most)
+        if not needed and not (is_few and is_screened):
+            needed, has_copies = _sweep_fronts(genes, arena, count, size)
+        if is_screened and needed > fronts:
+            needed = 0
+        is_screened = False
     _crowd_and_cut(arena, count, needed, size)
+    if needed == 1:
+        arena.barrier_size[0] = size
+    else:
+        arena.barrier_size[0] = 0 if has_copies else _note_barrier(arena, needed)
     _keep(arena, count, parents, children, crowding)
     return needed
 
 
 @helper
-def _screen(parents: Group, children: Group, least_f2: Words) -> int:
-    """Move up the children that may be non-dominated, and return their number.
+def _note_barrier(arena: Arena, fronts: int) -> int:
+    """Keep the survivors of the last front for the next generation, and return their number."""
+    kept = np.uint64(0)
+    for i in range(arena.counts[fronts - 2], arena.counts[fronts - 1]):
+        arena.barrier[kept] = arena.spare_keys[i]
+        kept += np.uint64(arena.spare_crowding[i] >= 0)
+    return int(np.int64(kept))
 
-    f1 is cut into bins, each with the least f2 among the parents of the bins before it.
+
+@helper
+def _screen(barrier: Keys, children: Group, least_f2: Words) -> int:
+    """Move up the children that the front `barrier` may not dominate, and return their number.
+
+    f1 is cut into bins, each with the least f2 of the barrier in the bins before it.
     """
-    size, keys = parents.size, parents.keys
-    origin = keys[0] >> _HALF
-    span = (keys[size - 1] >> _HALF) - origin
-    shift = np.uint64(max(_bit_length(span) - _bit_length(np.uint64(size)) + 1, 0))
+    origin = barrier[0] >> _HALF
+    span = (barrier[-1] >> _HALF) - origin
+    bins = np.uint64(min(8 * len(barrier), children.size))
+    shift = np.uint64(max(_bit_length(span) - _bit_length(bins) + 1, 0))
     last = (span >> shift) + _ONE
     for b in range(last + _ONE):
         least_f2[b] = _HIGHEST
-    for i in range(size):
-        least_f2[(((keys[i] >> _HALF) - origin) >> shift) + _ONE] = np.uint32(keys[i])
+    for i in range(len(barrier)):
+        least_f2[(((barrier[i] >> _HALF) - origin) >> shift) + _ONE] = np.uint32(barrier[i])
     least = _HIGHEST
     for b in range(last + _ONE):
         least = least_f2[b] = min(least, least_f2[b])
-    count = np.uint64(0)
-    for i in range(size):
-        key = children.keys[i]
-        if np.uint32(key) < least_f2[min((max(key >> _HALF, origin) - origin) >> shift, last)]:
-            children.keys[i], children.keys[count] = children.keys[count], key
-            children.rows[i], children.rows[count] = children.rows[count], children.rows[i]
-            count += _ONE
+    keys, rows, count = children.keys, children.rows, np.uint64(0)
+    for i in range(children.size):
+        key = keys[i]
+        own_bin = min((max(key >> _HALF, origin) - origin) >> shift, last)
+        # Swapping every child and advancing past some is quicker than a branch.
+        keys[i], keys[count] = keys[count], key
+        rows[i], rows[count] = rows[count], rows[i]
+        count += np.uint64(np.uint32(key) < least_f2[own_bin])
     return int(np.int64(count))
 
 
@@ -168,13 +191,14 @@ def _peel_fronts(genes: Genes, arena: Arena, count: int, size: int, most: int) -
 
 
 @helper
-def _sweep_fronts(genes: Genes, arena: Arena, count: int, size: int) -> int:
+def _sweep_fronts(genes: Genes, arena: Arena, count: int, size: int) -> tuple[int, bool]:
     """List front after front in `spare_keys` and `places`, with the end of each in `counts`.
 
-    Copies come last, as if they were a front. Returns how many fronts `size` survivors reach into.
+    Copies come last, as if they were a front. Returns how many fronts `size` survivors reach into,
+    and whether they reach the copies.
     """
     ranks, ends = arena.ranks, arena.counts
-    fronts = _rank(arena.keys, count, ranks, arena.crowding)
+    fronts = _rank(arena, count, size)
     for i in range(1, count):
         if arena.keys[i] == arena.keys[i - 1] and _is_copy(genes, arena, i):
             ranks[i] = fronts
@@ -189,29 +213,37 @@ def _sweep_fronts(genes: Genes, arena: Arena, count: int, size: int) -> int:
     needed = 1
     while ends[needed - 1] < size:
         needed += 1
-    return needed
+    return needed, needed > fronts
 
 
 @helper
-def _rank(keys: Keys, count: int, ranks: Words, least_f2: Singles) -> int:
+def _rank(arena: Arena, count: int, size: int) -> int:
     """Each sorted key joins the first front whose least f2 so far is above its own (Jensen 2003).
 
-    Returns the number of fronts.
+    One pass keeps the least f2 of 32 fronts in lanes, and leaves later fronts to the next pass,
+    until `size` different keys have a front. Returns the number of fronts found, which is also
+    the rank given to all that are left.
     """
-    for i in range(count + WIDTH):
-        least_f2[i] = np.inf
-    fronts = rank = 0
+    keys, ranks, waiting = arena.keys, arena.ranks, arena.places
     for i in range(count):
-        if i == 0 or keys[i] != keys[i - 1]:
-            # Halve down to a few lanes' worth of fronts, then count without a branch.
-            f2, rank, stop = _f2(keys[i]), 0, fronts
-            while stop - rank > 8 * WIDTH:
-                middle = (rank + stop) // 2
-                rank, stop = (middle, stop) if least_f2[middle] <= f2 else (rank, middle)
-            for first in range(rank, stop, WIDTH):
-                rank += WIDTH - count_lanes(load(least_f2, first) > f2)
-            least_f2[np.uint64(rank)], fronts = f2, max(fronts, rank + 1)
-        ranks[i] = rank
+        waiting[i] = i
+    fronts = placed = 0
+    while count and placed < size:
+        first = second = repeat(np.inf)
+        left, rank, previous = np.uint64(0), 0, ~np.uint64(0)
+        for n in range(count):
+            i = waiting[n]
+            if keys[i] != previous:
+                f2, previous = _f2(keys[i]), keys[i]
+                rank = 2 * WIDTH - count_lanes(first > f2) - count_lanes(second > f2)
+                # The least f2 ascend, so this lowers only the first that is above f2.
+                second = where(shifted(first, second) > f2, second, min(second, f2))
+                first = where(shifted(repeat(0), first) > f2, first, min(first, f2))
+                placed += rank < 2 * WIDTH
+            ranks[i], waiting[left] = fronts + rank, i
+            left += np.uint64(rank == 2 * WIDTH)
+        fronts += count_lanes(first < np.inf) + count_lanes(second < np.inf)
+        count = int(np.int64(left))
     return fronts
 
 
