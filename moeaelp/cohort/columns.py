@@ -31,6 +31,7 @@ COLUMNS: dict[str, Column] = {
     "wtw": Column("White-to-white distance", "mm", 8, 15.5),
     "ata_width": Column("Angle-to-angle width", "mm", 8, 15.5),
     "ata_depth": Column("Angle-to-angle depth", "mm", 1.5, 5.5),
+    "eye_state": Column("State of the eye when it was measured", is_text=True),
     "iol_model": Column("IOL model", is_text=True),
     "a_constant": Column("A constant", "", 100, 125),
     "iol_power": Column("IOL power", "D", -15, 65),
@@ -59,6 +60,8 @@ PARTS: dict[str, Column] = {
     "postop_sphere": replace(COLUMNS["refraction"], label="Postoperative sphere"),
     "postop_cylinder": Column("Postoperative cylinder", "D", -15, 15),
     "postop_aqd": Column("Postoperative aqueous depth", "mm", 1.5, 8),
+    "keratometric_index": Column("Keratometric index", "", 1.3, 1.4),
+    "lane": Column("Length of the refraction lane", "m", 1, 8),
 }
 
 KNOWN = COLUMNS | PARTS
@@ -72,6 +75,10 @@ PER_EYE = frozenset(name for name, column in KNOWN.items() if column.unit in ("m
     "target_refraction"
 }
 
+# Measured before surgery, usually more than once.
+BIOMETRY = PER_EYE - OUTCOMES - {"iol_power"}
+
+MERIDIANS = {"km": ("k1", "k2"), "r_front": ("r1", "r2")}
 POWER_OF_RADIUS = {
     "r_front": "km",
     "r1": "k1",

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from moeaelp.cohort.eyes import screening
 from moeaelp.cohort.eyes.filtering import Filter
 from moeaelp.cohort.eyes.patient_codes import find_patients, renumbered
 from moeaelp.cohort.eyes.selection import Selection, Tally, second_eyes
@@ -15,7 +16,7 @@ from moeaelp.cohort.eyes.two_eyes import one_row_per_eye
 from moeaelp.cohort.files.cells import folded, parse_number
 from moeaelp.cohort.files.sheet import Sheet
 from moeaelp.cohort.headers.overview import describe_headers
-from moeaelp.cohort.headers.sources import find_sources
+from moeaelp.cohort.headers.sources import doubt_on_encoding, find_sources
 from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.values.catalogue import ColumnCatalogue
 from moeaelp.cohort.values.fields import CellFault, CheckedField
@@ -33,7 +34,7 @@ class Cohort:
         self._settings = settings
         self._eyes = one_row_per_eye(find_sources(sheet, settings.column), sheet.rows)
         self._overlong = np.isin(self._eyes.rows, sheet.overlong_rows)
-        self._catalogue = ColumnCatalogue(self._eyes, settings)
+        self._catalogue = ColumnCatalogue(self._eyes, settings, doubt_on_encoding(sheet))
         self._patients, about_patients = find_patients(self._eyes.sources, self._eyes.rows)
         self.notices: list[str] = [
             *sheet.notices,
@@ -64,8 +65,18 @@ class Cohort:
 
     @property
     def keratometric_index(self) -> float | None:
-        """The index with which K gave the radii; None where the file has radii."""
-        return self._catalogue.keratometric_index
+        """The index with which K gave most radii; None where the file has radii."""
+        index = self._catalogue.index
+        return None if index is None else float(pd.Series(index.values).mode().max())
+
+    @property
+    def assumes_index(self) -> bool:
+        """Whether K gave the radii with an index that neither the file nor an option states."""
+        index, is_given = (
+            self._catalogue.index,
+            "keratometric_index" in self._settings.model_fields_set,
+        )
+        return index is not None and not (index.headers or is_given)
 
     @property
     def numeric_names(self) -> list[str]:
@@ -85,11 +96,12 @@ class Cohort:
         source = self._catalogue.others.get(name)
         if source is None:
             return name in self._catalogue.canonical
-        return not source.is_private and bool(source.cells.filled.any())
+        is_barred = source.refusal or (source.is_private and not source.meaning.tentative)
+        return not is_barred and bool(source.cells.filled.any())
 
-    def resolve(self, name: str) -> str:
+    def resolve(self, name: str, *, measured: bool = False) -> str:
         """The column that a user means by a canonical name or a header."""
-        return self._catalogue.resolve(name)
+        return self._catalogue.resolve(name, measured=measured)
 
     def default_predictors(self, target_column: str) -> list[str]:
         """The file's own numeric columns that are known before surgery, in the file's order."""
@@ -108,16 +120,17 @@ class Cohort:
         *,
         may_be_empty: Sequence[str] = (),
         text_type: type = str,
+        new_eyes: bool = False,
     ) -> Selection:
         """The eyes that meet the settings and have all of `numbers` and `labels`.
 
         A bad value in an `optional` column is taken as missing. The numbers in `may_be_empty` can
-        be absent too, but never wrong.
+        be absent too, but never wrong. `new_eyes` are each to get a prediction, so they may repeat.
 
         Text comes as arrays of `text_type`. For a DataFrame, `object` saves two conversions.
         """
         catalogue, rows, sides = self._catalogue, self._eyes.rows, self._eyes.sides
-        needed = {name: catalogue.numbers(self.resolve(name)) for name in numbers}
+        needed = {name: catalogue.numbers(self.resolve(name, measured=True)) for name in numbers}
         for name in labels:
             if name not in (*needed, "patient"):
                 is_number = name in optional and catalogue.is_numeric(name)
@@ -130,6 +143,13 @@ class Cohort:
         tally = Tally(rows, sides)
         self._leave_out_overlong(tally)
         checked = self._apply_where(tally)
+        used = [*needed, *valid]
+        if not screening.ABOUT_THE_IMPLANT.isdisjoint([*used, *may_be_empty]):
+            screening.leave_out_altered(catalogue, [*checked, *needed], tally, new_eyes=new_eyes)
+        screening.check_depth(
+            catalogue, [*used, *(n for n in may_be_empty if n == "iol_power")], tally
+        )
+        tally.notices += [field.notice for field in (needed | valid).values() if field.notice]
         considered = tally.kept.copy()
         self._leave_out_invalid(tally, [*checked.items(), *needed.items(), *valid.items()])
         unknown = [(name, field.missing) for name, field in (*checked.items(), *needed.items())]
@@ -139,14 +159,21 @@ class Cohort:
             if name in checked
         }
         tally.leave_out("with every needed value", missing, "missing ", faulty=True)
+        if numbers and not new_eyes:
+            screening.leave_out_copies(catalogue, needed | valid, tally)
         self._keep_one_eye(tally)
 
         fields = needed | valid
         fields |= self._optional_fields([name for name in optional if name not in fields], tally)
         patients = rows if self._patients is None else self._patients
+        patients = (
+            patients[tally.kept]
+            if new_eyes
+            else screening.patients_by_biometry(catalogue, patients, rows, tally)
+        )
         eyes = {
             "row": rows[tally.kept],
-            "patient": renumbered(patients[tally.kept]) + 1,
+            "patient": renumbered(patients) + 1,
             **({} if sides is None else {"eye": sides[tally.kept]}),
         }
         for name, field in fields.items():

@@ -1,10 +1,13 @@
 """Phrases that the reader's messages share."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 
 from moeaelp.arrays import Ints
+
+_SHELL_MARKS = r'["“”„$`!\\]'
 
 
 def counted(count: int, noun: str) -> str:
@@ -40,8 +43,11 @@ def row_list(rows: Ints) -> str:
 
 
 def column_option(name: str, header: str) -> str:
-    """The option that maps a header, quoted for any shell."""
-    pair = f"{name}={header}"
+    """The option that maps a header, quoted for any shell.
+
+    Marks that a shell acts on even within quotes are left out: headers match without them.
+    """
+    pair = f"{name}={re.sub(_SHELL_MARKS, ' ', header).strip()}"
     return f"--column {pair}" if header.isidentifier() else f'--column "{pair}"'
 
 

@@ -8,6 +8,7 @@ from moeaelp.arrays import Bools, Eyes, all_finite
 from moeaelp.cohort.columns import COLUMNS
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.cohort.table import Cohort
+from moeaelp.cohort.values.eye_states import EYE_STATE, STATES
 from moeaelp.cohort.wording import counted, row_list
 from moeaelp.commands.saving import CohortSource
 from moeaelp.methods.equation import Equation, load_equation
@@ -76,7 +77,12 @@ def predict_eyes(
         may_be_empty += ["iol_power", "target_refraction"]
     for_intervals = dict.fromkeys(name for refit in refits for name in refit.needs)
     sample = Sample.of(
-        cohort, [*model.needs, *numbers], labels, for_intervals, may_be_empty=may_be_empty
+        cohort,
+        [*model.needs, *numbers],
+        labels,
+        [*for_intervals, EYE_STATE],
+        may_be_empty=may_be_empty,
+        new_eyes=True,
     )
     blank = dict.fromkeys([*for_intervals, "iol_power"], np.full(sample.size, np.nan))
     eyes = applied.with_lenses(blank | dict(sample.eyes))
@@ -85,6 +91,8 @@ def predict_eyes(
         columns, notes = _outcomes(model, eyes, "iol_power" in sample.eyes)
         if equation:
             columns |= _uncertainty(equation, eyes, columns, notes)
+    if EYE_STATE in eyes:
+        notes |= {words: eyes[EYE_STATE] == state for state, words in STATES.items()}
     text = np.full(sample.size, "", dtype=object)
     notices = [*sample.notices, *applied.notices]
     if model.target.optics and "target_refraction" not in eyes:

@@ -73,7 +73,7 @@ class Applied:
 
 
 def apply_equation(equation: Equation, cohort: Cohort, settings: ApplySettings) -> Applied:
-    _check_index(equation.keratometric_index, cohort, settings, "The equation was")
+    _check_index(equation.keratometric_index, cohort, "The equation was")
     if "a_constant" in equation.model.needs and settings.iol_model not in (None, POOLED):
         raise InputError(
             "This equation reads each eye's a_constant, which --iol-model cannot change. Put the "
@@ -86,10 +86,9 @@ def apply_equation(equation: Equation, cohort: Cohort, settings: ApplySettings) 
     return _with_lenses_checked(applied, cohort)
 
 
-def _check_index(fitted: float | None, cohort: Cohort, settings: ApplySettings, what: str) -> None:
+def _check_index(fitted: float | None, cohort: Cohort, what: str) -> None:
     """Refuses to assume the usual index for a model fitted at another: that can cost over 1 D."""
-    is_assumed = cohort.keratometric_index and "keratometric_index" not in settings.model_fields_set
-    if is_assumed and fitted not in (None, USUAL_INDEX):
+    if cohort.assumes_index and fitted not in (None, USUAL_INDEX):
         raise InputError(
             f"{what} fitted to K at the index {fitted:g}. Give --keratometric-index {fitted:g} "
             "if this file is from such a device too, or else its own index."
@@ -151,7 +150,7 @@ def apply_formula(
 
     if not isinstance(settings.constants, dict):
         saved, index = _saved_constants(settings.constants, name)
-        _check_index(index, cohort, settings, "The constants were")
+        _check_index(index, cohort, "The constants were")
         return _with_lenses_checked(ready(saved, column=_column_naming(saved, cohort)), cohort)
     given = own_constants(name, settings.constants, beside)
     if name == "haigis" and len(given.keys() & {"a1", "a2"}) == 1:

@@ -42,6 +42,7 @@ class Sample:
         optional: Iterable[str] = (),
         lens_column: str | None = None,
         may_be_empty: Sequence[str] = (),
+        new_eyes: bool = False,
     ) -> "Sample":
         """With `lens_column`, every eye needs a lens model, which is then under `iol_model`."""
         if lens_column == LENS:
@@ -49,7 +50,11 @@ class Sample:
         elif lens_column:
             numbers = [*numbers, lens_column]
         chosen = cohort.select(
-            list(dict.fromkeys(numbers)), labels, list(optional), may_be_empty=may_be_empty
+            list(dict.fromkeys(numbers)),
+            labels,
+            list(optional),
+            may_be_empty=may_be_empty,
+            new_eyes=new_eyes,
         )
         eyes = chosen.eyes
         if lens_column:

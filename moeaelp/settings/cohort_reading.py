@@ -26,6 +26,9 @@ class ReadSettings(Settings):
     lane: float = option(
         6.0, "Length of the refraction lane in metres; corrected to 6.", ge=1, le=100
     )
+    blank_cylinder: Literal["zero", "missing"] | None = option(
+        None, "What a blank cylinder beside a sphere means, and a blank sphere beside a cylinder."
+    )
     exclude_invalid: bool = option(
         False, "Leave out eyes with an impossible value, and do not stop."
     )

@@ -66,7 +66,9 @@ def test_nothing_personal_is_in_any_message(tmp_path, header):
     table = frame(**PERSONAL)
     slipped = table.assign(al=table[header])
     assert_private(refusal(slipped), *vars(check(slipped)).values())
-    assert_private(refusal(table, [header]), refusal(table, where=f"{header} > 1"))
+    assert_private(refusal(table, where=f"{header} > 1"))
+    if header != "Akte":  # known only by its long numbers, which may be named as a measurement
+        assert_private(refusal(table, [header]))
     assert_private(refusal(table, column={"al": header}))
     table.to_csv(tmp_path / "eyes.csv", index=False, header=False)
     assert_private(refusal(tmp_path / "eyes.csv"))

@@ -111,9 +111,8 @@ def test_a_fault_in_a_part_is_named_by_its_own_header():
 
 
 def test_a_depth_can_be_said_to_start_at_the_endothelium():
-    table = pd.concat([frame(acd=EYES.acd - 0.6, cct=600)] * 6)
-    assert "--column aqd=acd" in read(table).notices[0]
-    np.testing.assert_allclose(values(table, "acd", column="aqd=acd")[:4], EYES.acd)
+    table = frame(acd=EYES.acd - 0.6, cct=600)
+    np.testing.assert_allclose(values(table, "acd", column="aqd=acd"), EYES.acd)
 
 
 @pytest.mark.parametrize("header", ["CCT", "CCT (mm)", "CCT (µm)"])

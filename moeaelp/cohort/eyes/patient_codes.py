@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from moeaelp.arrays import Ints
-from moeaelp.cohort.headers.sources import SourceColumn
+from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.wording import column_option, counted, quoted
 
 

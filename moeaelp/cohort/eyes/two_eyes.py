@@ -13,14 +13,15 @@ from moeaelp.arrays import Bools, Ints
 from moeaelp.cohort.columns import PER_EYE
 from moeaelp.cohort.files.cells import Cells, folded
 from moeaelp.cohort.files.limits import check_shape
-from moeaelp.cohort.headers.header_words import key_of
-from moeaelp.cohort.headers.sources import SourceColumn
-from moeaelp.cohort.headers.vocabulary import ColumnKind
+from moeaelp.cohort.headers.header_words import key_of, words_of
+from moeaelp.cohort.headers.source_column import SourceColumn
+from moeaelp.cohort.headers.vocabulary import ColumnKind, names_within
 from moeaelp.cohort.values.fields import CheckedField
 from moeaelp.cohort.values.spellings import read_side
 
 SIDES = ("OD", "OS")
 
+_OCULAR = re.compile(r"\b(?:vault|pupil|iop|ecd|ecc|tk|astig\w*|tilt|decentration|kappa)\b")
 _SIDE_MARK = re.compile(
     r"(?i:(?<![a-z])(?:od|os|right|left|re?|le?)(?: eye)?(?![a-z]))|(?<=[a-z])(?:O[DS]|Right|Left)"
 )
@@ -42,7 +43,13 @@ class EyeColumns:
 def one_row_per_eye(sources: list[SourceColumn], rows: Ints) -> EyeColumns:
     measured = {source.side for source in sources if source.known_name in PER_EYE}
     every_side = {source.side for source in sources}
-    if not (set(SIDES) <= measured or (set(SIDES) <= every_side and not measured)):
+    # "AL OD" is not the length of an eye that the file calls OS, even if there is no "AL OS".
+    has_fellows = len(measured - {""}) == len(measured) == 1 and any(
+        source.known_name == "eye" and _is_side(source.cells, side).any()
+        for source in sources
+        for side in {*SIDES} - measured
+    )
+    if not (has_fellows or set(SIDES) <= measured or (set(SIDES) <= every_side and not measured)):
         return EyeColumns([_beside_unsided(source, measured) for source in sources], rows)
 
     present = np.zeros((len(rows), 2), bool)
@@ -117,13 +124,33 @@ def _without_side(source: SourceColumn) -> str:
         rest = " ".join(re.sub(r"\(\)|\[\]", "", rest).replace("__", "_").split()).strip(" _-.,")
         if key_of(re.sub(r" \[\d+\]$", "", rest)) == key_of(source.stem):
             return rest
-    return source.stem
+    return source.stem or source.header
 
 
 def _shared(source: SourceColumn, has_both: Bools) -> SourceColumn:
     if source.known_name == "eye":
         return source.taken_for(ColumnKind.SET_ASIDE, note="chooses the eye of each row")
-    is_one_eyes = source.known_name in PER_EYE and not source.forced
-    if is_one_eyes and (has_both & ~source.cells.blank).any():
-        return source.doubted("names no side, in rows that hold two eyes")
-    return source
+    if not (_is_of_one_eye(source) and (has_both & ~source.cells.blank).any()):
+        return source
+    why = "names no side, in rows that hold two eyes"
+    refusal = (
+        f"'{source.header}' {why}. Add OD or OS to its header, or add a column Eye that says "
+        "which eye of each row to read."
+    )
+    return replace(
+        source.taken_for(ColumnKind.SET_ASIDE, source.meaning.name, why), refusal=refusal
+    )
+
+
+def _is_of_one_eye(source: SourceColumn) -> bool:
+    """Whether a column holds a number of an eye, as opposed to one of the patient."""
+    kind = source.meaning.kind
+    if kind in (ColumnKind.KNOWN, ColumnKind.UNCLEAR):
+        return source.meaning.name in PER_EYE
+    if kind not in (ColumnKind.OTHER, ColumnKind.OUTCOME):
+        return kind is ColumnKind.PREDICTION and source.is_numeric
+    return source.is_numeric and bool(
+        source.meaning.unit in ("mm", "µm", "D")
+        or PER_EYE.intersection(names_within(source.stem))
+        or _OCULAR.search(words_of(source.stem))
+    )

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -21,7 +21,8 @@ _BLANK = re.compile(r"[-_.?/]*|#?n[./]? ?a\.?|nan|nat|null|<na>|\(?(?:blank|empt
 # These say something in a column of text ("Complication: none") but nothing in one of numbers.
 _NO_NUMBER = re.compile(
     r"none|nil|unknown|unk|x+|\*+|n[./]?[dkmr]\.?|k\.? ?a\.?|#null!|no data"
-    r"|not (?:done|measured|available|recorded|known|applicable)"
+    r"|not (?:done|measured|available|recorded|known|applicable|measurable)|unmeasured"
+    r"|no (?:measurement|reading|value)|failed|unbekannt|nicht gemessen|不明|測定不能|未测"
 )
 _NUMBER = re.compile(r"'?([+-]?) ?((?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)(-?)", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
@@ -63,6 +64,11 @@ def folded(text: str) -> str:
 
 def is_blank(text: str) -> bool:
     return _BLANK.fullmatch(folded(text)) is not None
+
+
+def says_no_value(text: str) -> bool:
+    """Whether a cell in a column of numbers stands for a missing one."""
+    return is_blank(text) or _NO_NUMBER.fullmatch(folded(text)) is not None
 
 
 def parse_number(text: str) -> float | None:
@@ -155,11 +161,24 @@ class Cells:
         codes, texts = self.distinct
         return np.fromiter(map(bool, map(test, texts)), bool, len(texts))[codes]
 
-    def sample(self, size: int = 300) -> list[str]:
-        """The texts of filled cells, spread over the column."""
-        positions = np.flatnonzero(self.filled)
-        texts = map(cell_text, self.raw[positions[:: len(positions) // size + 1]].tolist())
+    @cached_property
+    def sample_places(self) -> Ints:
+        """Up to 300 filled cells, spread over the column."""
+        places = np.flatnonzero(self.filled)
+        return places[:: len(places) // 300 + 1].copy()
+
+    @cached_property
+    def sample(self) -> list[str]:
+        texts = map(cell_text, self.raw[self.sample_places].tolist())
         return [text for text in texts if not is_blank(text)]
+
+    def relabelled(self, legend: Mapping[str, str]) -> "Cells":
+        """The cells, with the label of a legend in place of each code that it has."""
+        if not legend:
+            return self
+        codes, texts = self.distinct
+        labels = [legend.get(folded(text).removesuffix(".0"), text) for text in texts]
+        return Cells(np.array(labels, object)[codes], self.decimal)
 
     def numbers(self, spelling: Spelling | None = None) -> tuple[Floats, Bools]:
         """Values, NaN where missing or unreadable, and which of them are unreadable."""
@@ -177,7 +196,7 @@ class Cells:
             if value is not None:
                 values[place] = value
             else:
-                unreadable[place] = not (is_blank(text) or _NO_NUMBER.fullmatch(folded(text)))
+                unreadable[place] = not says_no_value(text)
         self._settle_thousands(texts, values)
         return values[codes], unreadable[codes]
 

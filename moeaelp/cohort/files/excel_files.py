@@ -113,7 +113,16 @@ def _sheets_to_try(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:
 
 def _load_sheet(workbook: CalamineWorkbook, name: str) -> Sheet | None:
     sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
-    grid = np.array(sheet.to_python(skip_empty_area=False, preserve_errors=True), dtype=object)
+    try:
+        grid = np.array(sheet.to_python(skip_empty_area=False, preserve_errors=True), dtype=object)
+    except BaseException as error:
+        # For a negative duration the library's Rust panics, with a class that cannot be imported.
+        if not (isinstance(error, OverflowError) or type(error).__name__ == "PanicException"):
+            raise
+        raise InputError(
+            f"Sheet '{name}' has a huge number in a cell that is formatted as a duration, such as "
+            "[h]:mm, which Excel shows as ####. Give that cell the format General, or delete it."
+        ) from None
     if grid.size == 0:
         return None
     for column in grid.T:

@@ -1,12 +1,14 @@
 """Telling rows of eyes from empty rows, notes, repeated headers and summary statistics."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from moeaelp.arrays import Bools, Floats, Ints
 from moeaelp.cohort.columns import PER_EYE
@@ -18,17 +20,21 @@ from moeaelp.errors import InputError
 
 Statistic = Callable[[Floats], Any]
 
-_STATISTIC = (
-    r"means?|averages?|avg|median|(?:sub|grand )?totals?|sum|std|st\.? ?dev|standard deviation"
-    r"|standard error|variance|minimum|maximum|range|count|iqr|mittelwert|summe|gesamt|moyenne"
-    r"|promedio|media|平均値?|標準偏差|合計"
-)
-# Also a first name, a surgeon's initials or "no": these need more than the word.
-_SHORT_STATISTIC = r"s\.?d|sem?|min|max|n|mw"
+_WORDS_OF = {
+    "mean": r"means?|averages?|avg|mittelwert|mw|moyenne|promedio|media|平均値?",
+    "median": r"median",
+    "min": r"minimum|min",
+    "max": r"maximum|max",
+    "std": r"standard deviation|st\.? ?dev|std|s\.?d|標準偏差",
+    "sem": r"standard error|sem?",
+    "var": r"variance",
+    "sum": r"(?:sub|grand )?totals?|summe|sum|gesamt|合計",
+    "count": r"count|n",
+}
+_STATISTIC = "|".join([*_WORDS_OF.values(), "range", "iqr"])
 _SUMMARY_LABEL = re.compile(
-    rf"(?:overall |group )?(?:(?P<plain>{_STATISTIC})|{_SHORT_STATISTIC})\.?"
-    rf"(?: ?(?:±|\+/-|[(/,-]) ?(?:{_STATISTIC}|{_SHORT_STATISTIC})\)?"
-    r"| values?| of all| \(.*\))? ?[:=]?",
+    rf"(?:overall |group )?(?P<word>(?:{_STATISTIC})\.?)"
+    rf"(?: ?(?:±|\+/-|[(/,-]) ?(?:{_STATISTIC})\)?| values?| of all| \(.*\))? ?[:=]?",
 )
 _MOST_KEPT_BY_HAND = 100_000  # larger tables are exports, and are not searched for means
 _MOST_NOTES = 2_000
@@ -109,33 +115,68 @@ def _keyed_cells(row: Sequence[str]) -> set[tuple[int, str]]:
 
 
 def _labelled_summaries(sheet: Sheet) -> Bools:
-    """Rows whose only word is "Mean", "SD" or the like."""
-    plain, short = np.zeros((2, len(sheet.rows)), bool)
+    """Rows that start with "Mean", "Max" or the like, and whose numbers bear that out."""
     labelled = np.zeros(len(sheet.rows), bool)
     for cells in sheet.columns:
         if not cells.is_typed:
             labelled |= cells.matching(_SUMMARY_LABEL)
     # A word that fills a column ("Pupil: average") is a value, and labels no statistic.
-    if labelled.sum() > max(len(sheet.rows) / 2, 2 * _LAST_ROWS):
+    if labelled.sum() > min(max(len(sheet.rows) / 2, 2 * _LAST_ROWS), _MOST_NOTES):
         labelled[:-_LAST_ROWS] = False
-    for position in np.flatnonzero(labelled):
+    labels = {}
+    for position in np.flatnonzero(labelled).tolist():
         texts = [text for text in sheet.row_texts(position) if not is_blank(text)]
         words = [text for text in texts if re.match(r"[^\W\d_]", text)]
         if words == texts[:1] and (label := _SUMMARY_LABEL.fullmatch(folded(words[0]))):
-            (plain if label["plain"] else short)[position] = True
-    found = np.flatnonzero(plain | short)
-    for block in np.split(found, np.flatnonzero(np.diff(found) > 1) + 1):
-        if len(block) and not (plain[block].any() or _stands_apart(sheet, block)):
-            short[block] = False
-    return plain | short
+            labels[position] = label
+    skipped = np.zeros(len(sheet.rows), bool)
+    if not labels:
+        return skipped
+
+    values = np.column_stack([cells.numbers()[0] for cells in sheet.columns])
+    is_eye = np.ones(len(values), bool)
+    is_eye[list(labels)] = False
+    whole = _statistics(values[is_eye])
+    uses = Counter(label[0] for label in labels.values())
+    start = end = 0
+    for position, label in labels.items():
+        if is_eye[position - 1] and position:
+            start, end = end, position
+        groups = [whole, _statistics(values[start:end][is_eye[start:end]])]
+        # "Max" may be a name and "Average" a group of eyes, but "Max:" and "Mean ± SD" are not.
+        skipped[position] = label[0] != label["word"] or _is_summary(
+            values[position], label["word"], groups, is_lone=uses[label[0]] == 1
+        )
+    return skipped
 
 
-def _stands_apart(sheet: Sheet, block: Ints) -> bool:
-    """Whether rows end the table, either after an empty row or under several labels."""
-    if block[-1] != len(sheet.rows) - 1 or block[0] == 0:
-        return False
-    labels = {next(filter(None, sheet.row_texts(position))) for position in block}
-    return len(labels) > 1 or sheet.rows[block[0]] > sheet.rows[block[0] - 1] + 1
+def _statistics(values: Floats) -> pd.DataFrame:
+    """A row for each statistic, and a column for each of the sheet's."""
+    table = pd.DataFrame(values)
+    names = ["mean", "median", "min", "max", "std", "sem", "var", "sum", "count"]
+    return pd.DataFrame([getattr(table, name)() for name in names], index=names)
+
+
+def _is_summary(row: Floats, word: str, groups: list[pd.DataFrame], is_lone: bool) -> bool:
+    """Whether a row is far from every eye, or holds the statistic that its label names.
+
+    A label that stands only once is given room for a statistic that is out of date.
+    """
+    mean, sd = groups[0].loc[["mean", "std"]].to_numpy()
+    used = ~np.isnan(row) & (sd > 0)
+    if not used.any():
+        return len(word) > 3 or bool(np.isnan(row).all())
+    row, mean, sd = row[used], mean[used], sd[used]
+    if (np.abs(row - mean) > 6 * sd).mean() >= 0.5:
+        return True
+    half_digit = np.select([row.round(digits) == row for digits in (0, 1)], [0.5, 0.05], 0.005)
+    for name, words in _WORDS_OF.items():
+        if re.fullmatch(words, word.rstrip(".")):
+            slack = (0.5 if name in ("mean", "median") else 0.2) if is_lone else 0
+            room = np.maximum(np.minimum(half_digit, sd / 2), slack * sd) + 1e-9
+            gaps = (np.abs(row - group.loc[name].to_numpy()[used]) for group in groups)
+            return any((gap <= room).mean() >= 0.8 for gap in gaps)
+    return False
 
 
 def _unlabelled_summaries(sheet: Sheet) -> Bools:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -25,6 +25,10 @@ class Sheet:
     header_start: int = 0
     overlong_rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     notices: tuple[str, ...] = ()
+    # What an SPSS file says of a column, by its name: its label, and the labels of its codes.
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    value_labels: Mapping[str, dict[str, str]] = field(default_factory=dict)
+    assumed_code_page: str = ""  # of a text file that is not Unicode, unless --encoding named it
 
     def keep(self, wanted: Bools) -> "Sheet":
         if wanted.all():

@@ -5,7 +5,7 @@ import csv
 import io
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import charset_normalizer
@@ -23,6 +23,12 @@ from moeaelp.errors import InputError
 NO_HEADER = (
     "Found no header. The table needs a row of column names, such as al, r_front, acd, "
     "iol_power and refraction, with one eye in each row below it."
+)
+
+NAME_THE_ENCODING = (
+    "Save it as xlsx or CSV UTF-8, or name its code page with --encoding: gbk or big5 for Chinese, "
+    "cp949 for Korean, cp932 for Japanese, cp1251 for Cyrillic, cp1250 for Central European, "
+    "cp1254 for Turkish or cp1252 for Western."
 )
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp932"]
@@ -59,7 +65,7 @@ class _TextBody:
 
 
 def read_text(raw: bytes, encoding: str | None) -> Sheet:
-    content = _decode(raw, encoding)
+    content, read_as = _decode(raw, encoding)
     separators = _SEPARATORS
     # Excel hides this line, so it is not counted as a row.
     if declared := _SEPARATOR_LINE.match(content):
@@ -80,11 +86,13 @@ def read_text(raw: bytes, encoding: str | None) -> Sheet:
         overlong |= cells.filled & (widths > header_width)
     notices = _uneven_rows(np.where(overlong, 0, widths), rows)
     top = preview[: header.end]
-    return Sheet(headers, columns, rows, top, header.first, rows[overlong], notices)
+    sheet = Sheet(headers, columns, rows, top, header.first, rows[overlong], notices)
+    is_assumed = not encoding and not read_as.startswith("utf")
+    return replace(sheet, assumed_code_page=read_as) if is_assumed else sheet
 
 
-def _decode(raw: bytes, encoding: str | None) -> bytes:
-    """The file as UTF-8, with one kind of line end."""
+def _decode(raw: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The file as UTF-8 with one kind of line end, and the encoding in which it was read."""
     try:
         allowed = [codecs.lookup(encoding).name] if encoding else _ENCODINGS
     except LookupError:
@@ -97,11 +105,13 @@ def _decode(raw: bytes, encoding: str | None) -> bytes:
     if best is None:
         raise InputError(
             f"The file is not text in {encoding or 'UTF-8, UTF-16, cp1252 or cp932'}. "
-            "Name its encoding with --encoding, or save it as CSV UTF-8 or xlsx."
+            f"{NAME_THE_ENCODING}"
         )
     content = raw if best.encoding == "utf_8" else str(best).encode()
     content = content.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
-    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return content, best.encoding
 
 
 def _without_empty_end(content: bytes, separator: str) -> bytes:

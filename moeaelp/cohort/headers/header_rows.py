@@ -16,6 +16,7 @@ from moeaelp.cohort.headers.header_words import (
     without,
     words_of,
 )
+from moeaelp.cohort.headers.legends import split_index, split_legend
 from moeaelp.cohort.headers.vocabulary import PREDICTION, ColumnKind, interpret
 
 PREVIEW_ROWS = 100
@@ -71,6 +72,7 @@ def _is_value(cell: str) -> bool:
 
 
 def known_name(cell: str) -> str:
+    cell = split_index(split_legend(cell)[0])[0]
     side = sure_side(cell)
     meaning = interpret(side[1] if side else cell)
     if meaning.kind is ColumnKind.OTHER or meaning.tentative:

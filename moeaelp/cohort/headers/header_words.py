@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+
+from moeaelp.cohort.headers.glossary import in_english, without_accents
 
 # Decoding can turn µ into any other letter or two, so the unit is known by its shape.
 _MICROMETRES = re.compile(r"(?<=[\s(\[_,（])(?:[^\x00-\x7f]{1,3}|\?)[mM]\b|[µμ]m\b")
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[et]OP)(?=[A-Z]{2})")
 _SYMBOLS = str.maketrans({"#": " no ", "@": " axis ", "°": " deg ", "%": " percent "})
 _ZONE = re.compile(r"[(\[]\s*\d(?:[.,]\d)? ?mm(?: ring| zone)?\s*[)\]]")  # "K1 (3 mm)"
 _BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
@@ -14,44 +17,48 @@ UNITS = {
     **dict.fromkeys(["mm", "millimeters", "millimetres"], "mm"),
     **dict.fromkeys(["um", "micron", "microns", "micrometers", "micrometres", "mum"], "µm"),
     **dict.fromkeys(["d", "dpt", "dptr", "diopter", "diopters", "dioptre", "dioptres"], "D"),
-    **dict.fromkeys(["y", "yr", "yrs", "year", "years", "jahre", "歳"], "years"),
+    **dict.fromkeys(["y", "yr", "yrs", "year", "years"], "years"),
     **dict.fromkeys(["deg", "degree", "degrees"], "degrees"),
-    **{unit: unit for unit in ("cm", "months", "weeks", "days", "percent")},
+    **dict.fromkeys(["m", "meter", "meters", "metre", "metres"], "m"),
+    **dict.fromkeys(["mo", "mos", "mths", "months"], "months"),
+    **dict.fromkeys(["ft", "feet"], "ft"),
+    **{unit: unit for unit in ("cm", "weeks", "days", "percent")},
 }
 
-_PERIOD = r"(?:m|mo|mos|mths?|months?|monate?|w|wks?|weeks?|wochen?|days?|y|yrs?|years?)"
+_PERIOD = r"(?:m|mo|mos|mths?|months?|w|wks?|weeks?|days?|y|yrs?|years?)"
 BEFORE = re.compile(
-    r"\b(?:(?:pre|prae|pra) ?(?:op|operative(?:ly)?|operativ|operatoria|surgery)?"
-    r"|before(?: surgery)?|baseline)\b|術前|术前"
+    r"\b(?:(?:pre|prae|pra) ?(?:op|operativ(?:e|ely)?|operatori[ao]|operatoire|surgery)?"
+    r"|before(?: surgery)?|baseline)\b"
 )
 AFTER = re.compile(
-    r"\b(?:post ?(?:op|operative(?:ly)?|operativ|operatoria|operatoire|surgery)?|po"
+    r"\b(?:post ?(?:op|operative(?:ly)?|surgery)?|po"
     r"|after(?: surgery)?|achieved|final|actual|observed|outcomes?|follow ?up|fu|pseudophakic"
     # "K1 M" and "R2 W" hold a meridian's number, which is no count of months.
     rf"|(?:at )?(?<!\b[kr] )(?:\d (?:to )?)?[1-9]\d? {_PERIOD}"
-    rf"|(?:at )?(?:{_PERIOD}|po[dwmy]) [1-9]\d?)\b|術後|术后"
+    rf"|(?:at )?(?:{_PERIOD}|po[dwmy]) [1-9]\d?)\b"
 )
 
-_SURE_SIDES = re.compile(
-    r"\b(?:(?P<OD>od|o d|right|rechts)|(?P<OS>os|o s|left|links))\b(?: eyes?\b)?"
-)
+_SURE_SIDES = re.compile(r"\b(?:(?P<OD>od|o d|right)|(?P<OS>os|o s|left))\b(?: eyes?\b)?")
 _SHORT_SIDES = {"r": "OD", "re": "OD", "rt": "OD", "ra": "OD"} | dict.fromkeys(
     ["l", "le", "lt", "la", "og", "oi", "oe"], "OS"
 )
 _JOINED_SIDES = re.compile(r"(od|os)(.+)|(.+)(od|os)")
 
 
+@lru_cache(maxsize=4096)
 def words_of(header: str) -> str:
-    """Lower-case words without accents or punctuation, one space apart.
+    """Lower-case words without accents or punctuation, one space apart, in English if known.
 
     >>> words_of("avePreOpK1 [µm]:")
     'ave pre op k 1 um'
     """
-    text = unicodedata.normalize("NFKD", _MICROMETRES.sub(" um", header))
-    text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
+    # Without its umlaut, the German for SE would be a spherical aberration.
+    text = without_accents(
+        _MICROMETRES.sub(" um", re.sub("(?<![A-Za-z])S[Ää](?![a-z])", "SE", header))
+    )
     text = _WORD_BREAK.sub(" ", text).translate(_SYMBOLS).casefold()
     # "W2W" would otherwise hold "2 w", two weeks.
-    return " ".join(re.findall(r"\d+|[^\W\d_]+", text.replace("w2w", "wtw")))
+    return in_english(" ".join(re.findall(r"\d+|[^\W\d_]+", text.replace("w2w", "wtw"))))
 
 
 def key_of(header: str) -> str:
@@ -63,8 +70,7 @@ def split_unit(header: str) -> tuple[str, str]:
     """The header's words without a unit in brackets, and that unit."""
     text = unicodedata.normalize("NFKC", _MICROMETRES.sub("um", _ZONE.sub("", header)))
     for bracket in _BRACKETS.finditer(text):
-        # "(m)" is what is left of "(µm)" by a program that drops the letter.
-        if unit := (UNITS | {"m": "µm"}).get(key_of(bracket[1])):
+        if unit := UNITS.get(key_of(bracket[1])):
             return words_of(f"{text[: bracket.start()]} {text[bracket.end() :]}"), unit
     return words_of(text), ""
 

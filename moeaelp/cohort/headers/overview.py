@@ -5,11 +5,11 @@ import pandas as pd
 
 from moeaelp.cohort.columns import COLUMNS, KNOWN
 from moeaelp.cohort.eyes.two_eyes import EyeColumns
-from moeaelp.cohort.headers.sources import SourceColumn
+from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.values.catalogue import ColumnCatalogue
 from moeaelp.cohort.values.deriving import parts_of
-from moeaelp.cohort.wording import column_option
+from moeaelp.cohort.values.eye_states import EYE_STATE
 
 _FIELDS = ["header", "taken_as", "unit", "minimum", "maximum", "missing", "forced", "note"]
 
@@ -47,11 +47,16 @@ def _taken_as(source: SourceColumn) -> str:
 
 def _notes(source: SourceColumn, catalogue: ColumnCatalogue) -> list[str]:
     meaning, name = source.meaning, source.known_name
-    if meaning.kind is ColumnKind.UNCLEAR:
-        return [meaning.note, f"to use it, {column_option(meaning.name, source.header)}"]
     if source not in catalogue.read:
-        return [meaning.note, "values never shown" if source.is_private else ""]
+        notes = [meaning.note, "values never shown" if source.is_private else ""]
+        if offered := catalogue.advice.likely.get(source):
+            notes.append(f"if it is {offered}, {source.option(offered)}")
+        if any(alteration.source is source for alteration in catalogue.alterations):
+            notes.append(f"gives {EYE_STATE}")
+        return notes
     notes = ["set with --column" if source.forced else "", catalogue.read[source].note]
+    if meaning.is_reading:
+        notes.append("averaged with the other readings")
     for column, field in catalogue.canonical.items():
         if any(name in parts for parts in parts_of(column)):
             if column != name and source.header in field.headers:

@@ -3,16 +3,35 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from moeaelp.cohort.columns import COLUMNS, KNOWN, POWER_OF_RADIUS
-from moeaelp.cohort.files.cells import Cells, folded, parse_number
+from moeaelp.cohort.files.cells import folded, says_no_value
 from moeaelp.cohort.files.sheet import Sheet
+from moeaelp.cohort.files.text_files import NAME_THE_ENCODING
+from moeaelp.cohort.headers.header_rows import known_name
 from moeaelp.cohort.headers.header_words import AFTER, key_of, possible_sides, sure_side, words_of
-from moeaelp.cohort.headers.vocabulary import ColumnKind, HeaderMeaning, interpret, says_equivalent
-from moeaelp.cohort.values.spellings import read_refraction, read_with_unit, read_word
+from moeaelp.cohort.headers.legends import (
+    OTHER_MEDIUM,
+    Legend,
+    index_in_titles,
+    split_index,
+    split_legend,
+    with_other_sex,
+)
+from moeaelp.cohort.headers.neighbours import (
+    doubt_refraction,
+    sides_of_blocks,
+    with_readings,
+    with_shared_headers,
+)
+from moeaelp.cohort.headers.source_column import SourceColumn
+from moeaelp.cohort.headers.vocabulary import ColumnKind, HeaderMeaning, interpret
+from moeaelp.cohort.values.eye_states import names_a_state
+from moeaelp.cohort.values.spellings import read_side
+from moeaelp.cohort.values.usual_values import has_unit, is_typical_axis
 from moeaelp.cohort.wording import column_letters, quoted
 from moeaelp.errors import InputError
 from moeaelp.settings.checking import suggestion
@@ -20,66 +39,91 @@ from moeaelp.settings.checking import suggestion
 _RADIUS_OF_POWER = {power: radius for radius, power in POWER_OF_RADIUS.items()}
 _SHORT_PART_NAMES = {"sphere": "postop_sphere", "cylinder": "postop_cylinder", "k": "km"}
 _DATE = re.compile(r"\d{1,4}([-./])(?:\d{1,2}|[A-Za-z]{3})\1\d{2,4}\b")
-
-
-@dataclass(frozen=True)
-class SourceColumn:
-    """A column of the file, or the right and the left eye's columns as one."""
-
-    header: str  # distinct from every other; for a pair, what the two headers share
-    meaning: HeaderMeaning
-    cells: Cells
-    forced: bool = False
-    side: str = ""
-    stem: str = ""  # the header's words without the side
-    pair: tuple[tuple[str, str], ...] = ()  # the sides and headers that were joined
-
-    @property
-    def known_name(self) -> str:
-        return self.meaning.name if self.meaning.kind is ColumnKind.KNOWN else ""
-
-    def taken_for(self, kind: ColumnKind, name: str = "", note: str = "") -> "SourceColumn":
-        return replace(self, meaning=HeaderMeaning(kind, name, self.meaning.unit, note=note))
-
-    def doubted(self, why: str) -> "SourceColumn":
-        return replace(self, meaning=replace(self.meaning, kind=ColumnKind.UNCLEAR, note=why))
-
-    @property
-    def is_private(self) -> bool:
-        return self.meaning.kind is ColumnKind.IDENTIFIER or self.known_name == "patient"
-
-    @property
-    def is_numeric(self) -> bool:
-        """Whether most of its cells are numbers."""
-        texts = [folded(text) for text in self.cells.sample()]
-        readers = (parse_number, read_word, read_refraction)
-        return 2 * sum(any(read(t) is not None for read in readers) for t in texts) > len(texts)
-
-    @property
-    def median(self) -> float:
-        numbers = [read_with_unit(folded(text)) for text in self.cells.sample()]
-        readable = [number for number in numbers if number is not None]
-        return float(np.median(readable)) if readable else np.nan
+_ANOTHER_EYE = re.compile(
+    r"\b(?:domin\w+|fellow|other|first|second|better|worse|previous|ambly\w+)"
+)
+_AQUEOUS_INDEX = 1.336
 
 
 def find_sources(sheet: Sheet, forced: Mapping[str, str]) -> list[SourceColumn]:
+    sources, legends = _by_headers(sheet)
+    for name, header in forced.items():
+        sources = _force(sources, name, header)
+    sources = [
+        _labelled(source, legends[source.place], source.header in sheet.value_labels)
+        for source in sources
+    ]
+    sources = [_by_values(source) for source in with_readings(sources)]
+    sources = with_shared_headers(sources)
+    sources = [_yield_to_plainer(source, sources) for source in sources]
+    return [doubt_refraction(place, sources) for place in range(len(sources))]
+
+
+def _by_headers(sheet: Sheet) -> tuple[list[SourceColumn], list[Legend]]:
+    """The columns as their headers alone describe them, and the legend at each place."""
+    bare, legends, indices = [], [], []
+    in_titles = index_in_titles(sheet.top[: sheet.header_start])
+    for header in sheet.headers:
+        description = sheet.descriptions.get(header, "")
+        is_described = interpret(split_legend(description)[0]).kind is ColumnKind.KNOWN
+        if is_described and interpret(header).kind is not ColumnKind.IDENTIFIER:
+            is_described = not sure_side(header) and not AFTER.search(words_of(header))
+        name, legend = split_legend(description if is_described else header)
+        name, index = split_index(name)
+        bare.append("" if re.fullmatch(r"Unnamed: \d+", name) else name)
+        legends.append(legend | sheet.value_labels.get(header, {}))
+        indices.append(index or in_titles)
+
     sources = []
     seen: Counter[str] = Counter()
-    sides = _sides(sheet.headers)
-    for place, (header, cells) in enumerate(zip(sheet.headers, sheet.columns, strict=True)):
+    for place, (side, stem) in enumerate(sides_of_blocks(bare, _sides(bare))):
+        header, cells = sheet.headers[place], sheet.columns[place]
         if not header and not cells.filled.any():
             continue
-        side, stem = sides[place]
-        meaning = interpret(stem if side else header)
+        stem = stem if side else bare[place]
+        meaning = replace(interpret(stem or header), index=indices[place])
         header = header or f"column {column_letters(place)}"
         seen[header] += 1
         distinct = header if seen[header] == 1 else f"{header} [{seen[header]}]"
-        sources.append(SourceColumn(distinct, meaning, cells, side=side, stem=stem))
-    for name, header in forced.items():
-        sources = _force(sources, name, header)
-    sources = [replace(source, meaning=_by_values(source)) for source in sources]
-    sources = [_yield_to_plainer(source, sources) for source in sources]
-    return [_doubt_refraction(place, sources) for place in range(len(sources))]
+        sources.append(SourceColumn(distinct, meaning, cells, side=side, stem=stem, place=place))
+    return sources, legends
+
+
+def _labelled(source: SourceColumn, legend: Legend, is_from_spss: bool) -> SourceColumn:
+    """A category's codes become their labels. A measurement loses only those for "missing"."""
+    if not legend:
+        return source
+    name, cells = source.known_name, source.cells
+    if name == "sex":
+        legend = with_other_sex(legend, cells)
+    if name:
+        is_category = name == "sex" or KNOWN[name].is_text
+    else:
+        is_covered = 2 * sum(folded(text) in legend for text in cells.sample) >= len(cells.sample)
+        is_category = any(map(names_a_state, [source.stem, *legend.values()])) or (
+            is_from_spss and is_covered
+        )
+    if not is_category:
+        legend = {code: "" for code, label in legend.items() if says_no_value(label)}
+    return replace(source, cells=cells.relabelled(legend))
+
+
+def doubt_on_encoding(sheet: Sheet) -> str:
+    """A sentence on headers that a wrong code page may have garbled, or nothing."""
+    strange = [
+        header
+        for header in sheet.headers
+        if sheet.assumed_code_page
+        and re.search(r"[^\x00-\x7f°µ]", header)
+        and not known_name(header)
+        and interpret(header).kind in (ColumnKind.OTHER, ColumnKind.SET_ASIDE)
+    ]
+    if not strange:
+        return ""
+    return (
+        f"The file was read as {sheet.assumed_code_page}, which gives {quoted(strange, most=3)}. "
+        f"Is that garbled? {NAME_THE_ENCODING}"
+    )
 
 
 def _sides(headers: list[str]) -> list[tuple[str, str]]:
@@ -157,39 +201,47 @@ def _force(sources: list[SourceColumn], typed_name: str, header: str) -> list[So
     ]
 
 
-def _by_values(source: SourceColumn) -> HeaderMeaning:
+def _by_values(source: SourceColumn) -> SourceColumn:
     """The header's meaning, settled or withdrawn by its unit and by what the column holds."""
-    meaning, name = source.meaning, source.known_name
+    name = source.known_name
     if not name:
-        return _unknown_by_values(source) if meaning.kind is ColumnKind.OTHER else meaning
+        return _unknown_by_values(source)
     if name in POWER_OF_RADIUS or name in _RADIUS_OF_POWER:
-        meaning = _radius_or_power(source)
-    column = KNOWN[meaning.name]
-    if source.forced or column.is_text or meaning.kind is not ColumnKind.KNOWN:
-        return meaning
-    fitting_units = ("mm", "µm", "cm") if column.unit == "mm" else (column.unit,)
-    if column.unit and meaning.unit not in ("", *fitting_units):
-        note = f"is in {meaning.unit}, but {meaning.name} is in {column.unit}"
-        return replace(meaning, kind=ColumnKind.UNCLEAR, note=note)
+        source = replace(source, meaning=_radius_or_power(source))
+    meaning, column = source.meaning, KNOWN[source.meaning.name]
+    if source.forced or column.is_text or not source.known_name:
+        return source
+    if meaning.unit == "degrees":
+        return source.taken_for(ColumnKind.AUXILIARY)
+    if not has_unit(meaning.name, meaning.unit):
+        return source.doubted(f"is in {meaning.unit}, but {meaning.name} is in {column.unit}")
+    if name == "refraction" and _varies_as_before_surgery(source):
+        return source.doubted("varies as much as refractions do before surgery")
     if not meaning.tentative:
-        return meaning
+        return source
     if name == "iol_power":
         return _power_or_model(source)
-    if column.low <= source.median <= column.high:
-        return meaning
+    is_fitting = column.low <= source.median <= column.high or source.could_be(meaning.name)
+    if is_fitting and (name != "al" or source.is_typical(name)):
+        return source
     return _unknown_by_values(source.taken_for(ColumnKind.OTHER))
 
 
-def _power_or_model(source: SourceColumn) -> HeaderMeaning:
+def _varies_as_before_surgery(source: SourceColumn) -> bool:
+    """For a header that neither says "postoperative" nor is the project's own name."""
+    if source.header == "refraction" or AFTER.search(words_of(source.stem)):
+        return False
+    values = source.numbers
+    return len(values) >= 10 and bool(np.median(np.abs(values - source.median)) > 1.5)
+
+
+def _power_or_model(source: SourceColumn) -> SourceColumn:
     """A bare "IOL" or "Power" is the power where its values are those that lenses are made in."""
     if not source.is_numeric and "power" not in key_of(source.header):
-        return replace(source.meaning, name="iol_model")
-    if (
-        12 <= source.median <= 30
-        and np.nanmedian(source.cells.numbers(read_with_unit)[0] % 0.25) == 0
-    ):
-        return source.meaning
-    return source.doubted("need not be the implanted lens's power").meaning
+        return replace(source, meaning=replace(source.meaning, name="iol_model"))
+    if 12 <= source.median <= 30 and np.median(source.numbers % 0.25) == 0:
+        return source
+    return source.doubted("need not be the implanted lens's power")
 
 
 def _radius_or_power(source: SourceColumn) -> HeaderMeaning:
@@ -201,6 +253,8 @@ def _radius_or_power(source: SourceColumn) -> HeaderMeaning:
     looks_like_power = median < 0 if is_back else median > COLUMNS["r_front"].high
     if np.isnan(median):
         return meaning
+    if meaning.unit in ("m", "cm", "µm"):
+        return replace(meaning, name=radius)
     if source.forced:
         return meaning if is_back else replace(meaning, name=power if looks_like_power else radius)
     if meaning.unit in ("mm", "D"):
@@ -214,48 +268,47 @@ def _radius_or_power(source: SourceColumn) -> HeaderMeaning:
     return replace(meaning, name=radius)
 
 
-def _unknown_by_values(source: SourceColumn) -> HeaderMeaning:
-    """Dates, record numbers and row counters under headers that do not say so."""
-    texts = source.cells.sample()
-    if texts and 2 * sum(bool(_DATE.match(text)) for text in texts) > len(texts):
-        return HeaderMeaning(ColumnKind.DATE)
-    if texts and all(text.isdecimal() and len(text) >= 5 for text in texts):
+def _unknown_by_values(source: SourceColumn) -> SourceColumn:
+    """Dates, record numbers, axes and the like, under headers that do not say so."""
+    kind, texts, words = source.meaning.kind, source.cells.sample, words_of(source.stem)
+    if kind is ColumnKind.UNCLEAR and source.meaning.name == "refraction" and source.median > 30:
+        return source.doubted("holds a cornea's power", "km")  # as an IOLMaster's "SE" does
+    is_whole = bool(texts) and all(text.isdecimal() for text in texts)
+    if kind is ColumnKind.PREDICTION and is_whole and words in ("error", "errors"):
+        return source.taken_for(ColumnKind.AUXILIARY, note="a device's code")
+    if kind in (ColumnKind.OTHER, ColumnKind.COUNTER) and _holds_indices(source):
+        return source.taken_for(ColumnKind.KNOWN, "keratometric_index")
+    if kind is not ColumnKind.OTHER or not texts:
+        return source
+    if 2 * sum(bool(_DATE.match(text)) for text in texts) > len(texts):
+        return source.taken_for(ColumnKind.DATE)
+    if is_whole and min(map(len, texts)) >= 5:
         if max(map(len, texts)) == 5:
-            return HeaderMeaning(
-                ColumnKind.DATE, note="five digits, as in a spreadsheet's count of days"
-            )
-        return HeaderMeaning(ColumnKind.IDENTIFIER, "id", note="long whole numbers, as of records")
-    if len(texts) >= 5 and all(text.isdecimal() for text in texts):
+            note = "five digits, as in a spreadsheet's count of days"
+            return source.taken_for(ColumnKind.DATE, note=note)
+        note = "long whole numbers, as of records"
+        meaning = HeaderMeaning(ColumnKind.IDENTIFIER, "id", tentative=True, note=note)
+        return replace(source, meaning=meaning)
+    if is_whole and len(texts) >= 5:
         numbers = source.cells.numbers()[0]
         steps = np.diff(numbers[~np.isnan(numbers)])
         if (steps > 0).all() and np.median(steps) == 1:
-            return HeaderMeaning(ColumnKind.COUNTER)
-    return source.meaning
+            return source.taken_for(ColumnKind.COUNTER)
+    is_short = len(words.replace(" ", "")) <= 3 or re.search(r"\b(?:k|r|deg|angle|mer\w+)\b", words)
+    if (is_short or source.meaning.unit == "degrees") and is_typical_axis(source.numbers):
+        return source.taken_for(ColumnKind.AUXILIARY, note="spread over 0 to 180, as axes are")
+    is_about_eye = "eye" in words.split() and not _ANOTHER_EYE.search(words)
+    if is_about_eye and all(read_side(folded(text)) for text in texts):
+        return replace(source, meaning=HeaderMeaning(ColumnKind.KNOWN, "eye", tentative=True))
+    return source
 
 
-def _doubt_refraction(place: int, sources: list[SourceColumn]) -> SourceColumn:
-    """Doubt a "Refraction" whose neighbours suggest that it is preoperative, or a sphere."""
-    source = sources[place]
-    if source.known_name != "refraction" or source.forced or source.header == "refraction":
-        return source
-    others = [s for s in sources if s is not source and s.side == source.side and s.known_name]
-    named = {other.known_name for other in others}
-    filled = {other.known_name for other in others if other.cells.filled.any()}
-    before, after = (sources[max(place - 1, 0)], sources[min(place + 1, len(sources) - 1)])
-    can_be_compared = "refraction" in filled or {"postop_sphere", "postop_cylinder"} <= filled
-    is_bare = not AFTER.search(words_of(source.header))
-    if is_bare and named & {"refraction", "postop_sphere"} and not can_be_compared:
-        note = "may be from before surgery, since another header says postoperative"
-    elif (
-        after.meaning.name == "postop_cylinder"
-        and before.meaning.name != "postop_sphere"
-        and "postop_sphere" not in named
-        and not says_equivalent(source.header)
-    ):
-        note = "stands before a cylinder, and may be only the sphere"
-    else:
-        return source
-    return source.doubted(note)
+def _holds_indices(source: SourceColumn) -> bool:
+    """No other measurement of an eye stays between 1.33 and 1.34, but for its fluids' index."""
+    values = source.numbers
+    is_in_range = len(values) > 1 and values.min() > 1.33 and values.max() < 1.34
+    is_of_fluid = (values == _AQUEOUS_INDEX).all() or OTHER_MEDIUM.search(words_of(source.stem))
+    return bool(is_in_range and not is_of_fluid)
 
 
 def _yield_to_plainer(source: SourceColumn, sources: list[SourceColumn]) -> SourceColumn:

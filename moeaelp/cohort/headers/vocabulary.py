@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
 
-from moeaelp.cohort.columns import KNOWN, OUTCOMES, PER_EYE
+from moeaelp.cohort.columns import BIOMETRY, KNOWN, OUTCOMES
 from moeaelp.cohort.headers.header_words import AFTER, BEFORE, UNITS, split_unit, without
 
 
@@ -20,6 +20,7 @@ class ColumnKind(StrEnum):
     DATE = "date"
     PREDICTION = "prediction"
     OUTCOME = "outcome"
+    AUXILIARY = "axis or quality"  # says how a measurement was made, and predicts nothing
     SET_ASIDE = "set aside"  # used only where it is asked for by its header
     OTHER = "other"
 
@@ -32,64 +33,70 @@ class HeaderMeaning:
     # The header is too short to be sure of. It needs fitting values, and yields to a plainer one.
     tentative: bool = False
     note: str = ""
+    index: float | None = None  # the keratometric index of a K, if the file gives it
+    is_reading: bool = False  # one of several readings, which are averaged
 
 
 _NO = r"(?:id|no|nr|num|number|nummer|code|key|identifier)"
-_LENS = r"(?:iol|pciol|intraocularlens|lens|implant|lio|linse)"
-_USED = r"(?:implanted|inserted|used|implantierte?)"
-_ACD = (
-    r"(?:acd|acdepth|a(?:nt|nterior)?chamberdepth|anteriorchamber|vkt|vorderkammertiefe|前房深度)"
-)
+_LENS = r"(?:iol|pciol|intraocularlens|lens|implant)"
+_USED = r"(?:implanted|inserted|used)"
+_ACD = r"(?:acd|acdepth|a(?:nt|nterior)?chamberdepth|anteriorchamber)"
 _INNER = r"(?:int|internal|(?:from)?endo|(?:from)?endothelium|endothelial)"
 _OUTER = r"(?:ext|external|(?:from)?epi|(?:from)?epithelium|epithelial|phakic)"
 _ATA = r"(?:ata|angletoangle)"
-_SE = r"(?:se|seq|ser|(?:sph|spherical|sphere)(?:e|eq|equiv|equivalent)|等価球面)"
-_REFRACTION = r"(?:refraction|refraktion|refraccion|refractive|refr|ref|rx|mrx|mr)"
+_SE = r"(?:se|seq|ser|(?:sph|spherical|sphere)(?:e|eq|equiv|equivalent))"
+_REFRACTION = r"(?:refraction|refractive|refr|ref|rx|mrx|mr)"
 _HOW = r"(?:manifest|subjective|subj|spectacle|residual)"
 _ANY_REFRACTION = rf"{_HOW}?(?:{_REFRACTION}{_SE}?|{_SE}{_REFRACTION}?|refractiveerror)"
-_TARGET = r"(?:target|targeted|aim|aimed|intended|planned|desired|goal|ziel)"
+_TARGET = r"(?:target|targeted|aim|aimed|intended|planned|desired|goal)"
 
 # Each pattern is matched against a header's words joined together.
 _PATTERNS = {
     "patient": rf"(?:patient|patienten|paciente|subject|participant|person|患者){_NO}?"
-    rf"|(?:pat|pt|subj|study|hospital|hosp|nhs|chart|record|medicalrecord){_NO}"
-    rf"|{_NO}(?:patient|paciente)|pid|mrn|uhid|nhc",
-    "eye": r"(?:operated|study|surgery|surgical|op)?(?:eye|side|eyeside|laterality)|odos|rl|lr"
-    r"|eye(?:odos|rl|lr|rightleft|operated)|rightleft|leftright|auge|seite|ojo|oeil|左右|術眼",
-    "surgeon": rf"surgeon(?:{_NO}|name|initials)?|operatingsurgeon|operateur|cirujano|術者",
-    "age": r"(?:patient)?age(?:at(?:surgery|op|operation))?|alter|edad|idade|年齢|年龄",
-    "sex": r"(?:patient)?(?:sex|gender)(?:mf|fm|(?:[012](?:m|f|male|female)){1,2}"
-    r"|(?:(?:m|f|male|female)[012]){1,2})?|geschlecht|sexo|sexe|性別|性别",
-    "al": r"al|axl|axlen|axlength|axiallen|axial(?:eye)?length|achs(?:en)?lange"
-    r"|longitudaxial|longueuraxiale|眼軸長?|眼轴长度",
+    rf"|(?:pat|pt|subj|study|hospital|hosp|nhs|chart|file|record|medicalrecord){_NO}"
+    rf"|{_NO}(?:patient|paciente)|pid|mrn|uhid|nhc|カルテ番号|病历号|住院号",
+    "eye": r"(?:operated|study|surgery|surgical|op|exam|examined|measured|treated)?"
+    r"(?:eye|side|eyeside|laterality)|odos|rl|lr"
+    r"|eye(?:odos|rl|lr|rightleft|operated)|rightleft|leftright",
+    "surgeon": rf"surgeon(?:{_NO}|name|initials)?|operatingsurgeon",
+    "age": r"(?:patient)?age(?:at(?:surgery|op|operation))?",
+    "sex": r"(?:patient)?(?:sex|gender)(?:m[fw]|[fw]m|malefemale|femalemale|0?12?)?",
+    "al": r"al|axl|axlen|axlength|axiallen|axial(?:eye)?length",
     "acd": rf"{_OUTER}?{_ACD}{_OUTER}?|cctaqd|aqdcct",
     "aqd": rf"aqd|ad|aq(?:ueous)?depth|{_ACD}{_INNER}|{_INNER}{_ACD}",
-    "lt": r"lt|(?:crystalline)?lensthick(?:ness)?|linsendicke|水晶体厚",
+    "lt": r"lt|(?:crystalline)?lensthick(?:ness)?",
     "cct": r"cct|(?:central)?corneal?thickness(?:central)?|(?:central)?pachy(?:metry)?"
-    r"(?:apex|central|vertex)?|cct(?:apex|vertex)|hornhautdicke|(?:中心)?角膜厚",
-    "r_front": r"acc|角膜曲率半径|hornhautradius",
+    r"(?:apex|central|vertex)?|cct(?:apex|vertex)",
+    "r_front": r"acc",
     "r_back": r"pcc",
     "wtw": r"(?:horizontal)?(?:wtw|whitetowhite|corneal?diameter)(?:distance|diameter)?"
-    r"|hvid|角膜径",
+    r"|hvid",
     "ata": _ATA,
     "ata_width": rf"{_ATA}(?:w|width|distance|diameter)",
     "ata_depth": rf"{_ATA}(?:d|depth)",
-    "iol_model": rf"{_USED}?{_LENS}(?:model|modell|name){_USED}?|model{_LENS}",
-    "a_constant": rf"(?:{_LENS}|srkt)?a(?:constant|const|konstante|定数)(?:srkt|{_USED})?",
-    "iol_power": rf"{_USED}?{_LENS}{_USED}?(?:power|pwr|pow|diopters?|dioptres?|starke|度数|se)"
+    "iol_model": rf"{_USED}?{_LENS}(?:model|name){_USED}?|model{_LENS}",
+    "a_constant": rf"(?:{_LENS}|srkt)?a(?:constant|const)(?:srkt|{_USED})?",
+    "iol_power": rf"{_USED}?{_LENS}{_USED}?(?:power|pwr|pow|diopters?|dioptres?|se)"
     rf"{_USED}?|{_USED}power|power{_USED}?{_LENS}|power{_USED}|piol|iolp",
-    "target_refraction": rf"{_TARGET}{_ANY_REFRACTION}|{_ANY_REFRACTION}{_TARGET}|目標屈折値?",
+    "target_refraction": rf"{_TARGET}{_ANY_REFRACTION}|{_ANY_REFRACTION}{_TARGET}",
     "refraction": _ANY_REFRACTION,
-    "postop_sphere": rf"{_HOW}?{_REFRACTION}?(?:sphere|sph|sphare|esfera|s|ds)(?:power)?",
-    "postop_cylinder": rf"{_HOW}?{_REFRACTION}?(?:cylinder|cyl|zylinder|zyl|cilindro|c|dc)"
+    "postop_sphere": rf"{_HOW}?{_REFRACTION}?(?:sphere|sph|s|ds)(?:power)?",
+    "postop_cylinder": rf"{_HOW}?{_REFRACTION}?(?:cylinder|cyl|c|dc)"
     r"(?:power)?",
     "elp": rf"elp|(?:effective|anatomical){_LENS}position",
+    "keratometric_index": r"keratomet(?:ric|ry|er)(?:refractive)?index",
+    "lane": r"(?:refraction|exam)?lane(?:length|distance)?",
+    "eye_state": "eyestate",
 }
 _TENTATIVE_PATTERNS = {
     "iol_power": rf"{_USED}?{_LENS}{_USED}?|power",  # or the model, where it holds text
     "iol_model": rf"model|{_LENS}type?|type{_LENS}",  # a type may be only "toric"
     "elp": rf"{_LENS}position",  # or "bag" and "sulcus"
-    "a_constant": rf"{_LENS}?const(?:ant)?",
+    "a_constant": rf"{_LENS}?const(?:ant)?|a",  # as the SRK formulas write it
+    "al": "l|la|axial",
+    "keratometric_index": r"(?:k|ker|corneal?|(?:corneal)?refr(?:active)?)(?:index|idx)"
+    r"|index(?:refraction|k)|ri|nk|nc",
+    "lane": r"(?:refraction|test|testing|chart)distance",
     "target_refraction": _TARGET,
 }
 _NAMES = [
@@ -109,11 +116,12 @@ _CORNEA = re.compile(
 
 _DEVICES = re.compile(
     r"\b(?:iol ?master(?: [57]00)?|iolm|lenstar(?: ls)?(?: 900)?|anterion|argos|aladdin|eyestar"
-    r"|oa 2000|(?P<tomographer>pentacam|casia(?: 2)?|sirius|orbscan|galilei|visante|as ?oct))\b"
+    r"|oa(?: 2000)?|revo|myah"
+    r"|(?P<tomographer>pentacam|casia(?: 2)?|sirius|orbscan|galilei|visante|as ?oct))\b"
 )
 _FILLER = re.compile(
     r"\b(?:values?|measured|measurements?|biometry|optical|data|results?|mean|avg|average"
-    r"|in|of|the|operated|eye)\b"
+    r"|in|of|the|operated|eye|de la?|del|della|de[rs]?|d[aiou])\b"
 )
 _JOINED_TIME = re.compile(r"(?:(post|pre)(?:operative|op)?)?(.+?)(?:(post|pre)(?:op)?|mm)?")
 
@@ -136,7 +144,13 @@ _NUMBERING = re.compile(rf"\bid\b|(?<!yes )\b{_NO}$|nummer$|番号")
 _NOT_PERSONAL = re.compile(
     r"(?:cent(?:re|er)|site|clinic|hospital|device|group|arm|visit|formula|biometer)\b"
 )
-_COUNTER = re.compile(r"n|no|nr|num|number|index|idx|row|line|case|(?:row|s|sl|sr|serial|lfd)n[or]")
+_COUNTER = re.compile(
+    r"n|no|nr|num|number|index|idx|row|line|case|(?:row|sl|sr|serial|lfd)n[or]|sno"
+)
+_AUXILIARY = re.compile(
+    r"\b(?:axis|axes|ax|sd(?! ?oct)|std|std? ?dev|standard (?:deviation|error)|snr"
+    r"|signal|quality|qs|warnings?|error (?:code|flag))\b"
+)
 _DATE = re.compile(r"date\b|datum\b|\b(?:fecha|dos|timestamp)\b|日$|^(?:\w+ )?year(?: of \w+)?$")
 
 
@@ -149,8 +163,6 @@ def interpret(header: str) -> HeaderMeaning:
     if header in KNOWN:
         return HeaderMeaning(ColumnKind.KNOWN, header)
     words, unit = split_unit(header[:200])
-    if re.fullmatch(_PATTERNS["sex"], words.replace(" ", "")):  # "Sex (1=M)" is no month's visit
-        return HeaderMeaning(ColumnKind.KNOWN, "sex")
     time = "pre" if BEFORE.search(words) else "post" if AFTER.search(words) else ""
     stem = without(_DEVICES, without(AFTER, without(BEFORE, words)))
     found = _look_up(stem, unit)
@@ -166,7 +178,26 @@ def interpret(header: str) -> HeaderMeaning:
 
 def says_equivalent(header: str) -> bool:
     """Whether a refraction's header says that it is a spherical equivalent."""
-    return re.search(rf"\b(?:mr)?{_SE}\b|equiv|\beq\b|等価", split_unit(header)[0]) is not None
+    return re.search(rf"\b(?:mr)?{_SE}\b|equiv|\beq\b", split_unit(header)[0]) is not None
+
+
+def names_within(header: str) -> list[str]:
+    """The known columns that some of a header's words name, by the longest phrase first.
+
+    >>> names_within("Biometer B ACD endo")
+    ['aqd']
+    """
+    words = without(AFTER, without(BEFORE, split_unit(header[:200])[0])).split()
+    if any(re.fullmatch(_TARGET, word) for word in words):
+        return ["target_refraction"]
+    names, used = [], set[int]()
+    for length in (4, 3, 2, 1):
+        for start in range(len(words) - length + 1):
+            phrase, places = " ".join(words[start : start + length]), range(start, start + length)
+            if used.isdisjoint(places) and len(phrase) > 1 and (found := _look_up(phrase, "")):
+                names.append(found.name)
+                used.update(places)
+    return [name for name in names if not KNOWN[name].is_text]
 
 
 def _look_up(stem: str, unit: str) -> HeaderMeaning | None:
@@ -230,7 +261,7 @@ def _at_time(found: HeaderMeaning, time: str, words: str, stem: str) -> HeaderMe
         return _unclear(replace(found, name=name), "may start at the endothelium on this device")
     if time == "post" and name in ("acd", "aqd"):
         return replace(found, name=f"postop_{name}")
-    if time == "post" and name in (PER_EYE | {"age"}) - OUTCOMES - {"iol_power"}:
+    if time == "post" and name in BIOMETRY | {"age"}:
         if name in ("r_front", "km") and re.search(r"post\b(?! ?op)", words):
             back = replace(found, name="r_back" if name == "r_front" else "km_back")
             return _unclear(back, "may mean posterior or postoperative")
@@ -269,6 +300,8 @@ def _other_meaning(words: str, time: str) -> HeaderMeaning:
         return HeaderMeaning(
             ColumnKind.UNCLEAR, "iol_power", note="need not be the implanted lens's power"
         )
+    if _AUXILIARY.search(words) and time != "post":
+        return HeaderMeaning(ColumnKind.AUXILIARY)
     if PREDICTION.search(words) and time != "pre":
         return HeaderMeaning(ColumnKind.PREDICTION)
     if time == "post" or key in ("trueelp", "simulated"):

@@ -8,21 +8,29 @@ from moeaelp.cohort.columns import COLUMNS, KNOWN, OUTCOMES
 from moeaelp.cohort.eyes.two_eyes import EyeColumns
 from moeaelp.cohort.files.cells import cell_text
 from moeaelp.cohort.headers.header_words import key_of
-from moeaelp.cohort.headers.sources import SourceColumn
+from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind, interpret
+from moeaelp.cohort.values.advice import Advice
+from moeaelp.cohort.values.depth_check import depth_doubt
 from moeaelp.cohort.values.deriving import derive, merge_twins, parts_of
+from moeaelp.cohort.values.eye_states import EYE_STATE, eye_states, find_alterations
 from moeaelp.cohort.values.fields import CheckedField, label_field, number_field
-from moeaelp.cohort.wording import column_option, listed, quoted
+from moeaelp.cohort.wording import quoted
 from moeaelp.errors import InputError
 from moeaelp.settings.checking import suggestion
 from moeaelp.settings.cohort_reading import ReadSettings
+
+_ONLY_A_CODE = ({0}, {-1})  # a column that the device never measured
 
 
 class ColumnCatalogue:
     """Canonical columns go by their canonical names, and all others by their headers."""
 
-    def __init__(self, eyes: EyeColumns, settings: ReadSettings) -> None:
+    def __init__(
+        self, eyes: EyeColumns, settings: ReadSettings, doubt_on_headers: str = ""
+    ) -> None:
         self.sources = eyes.sources
+        self._doubt_on_headers = doubt_on_headers
         self.read: dict[SourceColumn, CheckedField] = {}
         twins: dict[str, list[tuple[SourceColumn, CheckedField]]] = {}
         for source in self.sources:
@@ -34,19 +42,18 @@ class ColumnCatalogue:
                     twins.setdefault(name, []).append((source, field))
         self._given = {name: merge_twins(name, pairs, eyes.rows) for name, pairs in twins.items()}
         self._givers = {name: pairs[0][0] for name, pairs in twins.items()}
-        self.canonical, self.notices, self.keratometric_index = derive(
-            self._given, self._givers, eyes.rows, settings
-        )
+        derived = derive(self._given, self._givers, eyes.rows, settings)
+        self.canonical, self.index = derived.fields, derived.index
         if eyes.sides is not None:
             self.canonical["eye"] = CheckedField(eyes.sides, ())
-
-        self.notices += [
-            f"'{source.header}' is not used: it {source.meaning.note}. "
-            f"To use it, give {column_option(source.meaning.name, source.header)}."
-            for source in self.sources
-            if source.meaning.kind is ColumnKind.UNCLEAR
-            and source.meaning.name in COLUMNS.keys() - self.canonical.keys()
-        ]
+        self.alterations = find_alterations(self.sources, self._given)
+        if self.alterations:
+            self.canonical[EYE_STATE] = eye_states(self.alterations)
+        altered = [alteration.marked for alteration in self.alterations]
+        phakic = ~np.any([np.zeros(len(eyes.rows), bool), *altered], axis=0)
+        self.depth_doubt = depth_doubt(self._given, self._givers, phakic)
+        self.advice = Advice(self.sources, self._givers, self.canonical)
+        self.notices = [*derived.notices, *self.advice.notices(), *filter(None, [doubt_on_headers])]
 
         self.names: dict[SourceColumn, str] = {}
         self.others: dict[str, SourceColumn] = {}
@@ -87,7 +94,8 @@ class ColumnCatalogue:
         is_synonym = meaning.kind is ColumnKind.KNOWN and meaning.name in COLUMNS.keys() - OUTCOMES
         return meaning.name if is_synonym else None
 
-    def resolve(self, typed: str) -> str:
+    def resolve(self, typed: str, *, measured: bool = False) -> str:
+        """Long whole numbers pass for record numbers, unless they are said to be `measured`."""
         name = self.find(typed)
         if name is None:
             usable = [*self.canonical, *(n for n, s in self.others.items() if not s.is_private)]
@@ -95,16 +103,21 @@ class ColumnCatalogue:
                 f"The cohort has no column '{typed}'.{suggestion(typed, usable)} "
                 f"It has {quoted(usable, most=40)}."
             )
-        if name == "patient" or (name in self.others and self.others[name].is_private):
+        source = self.others.get(name)
+        if name == "patient" or (
+            source and source.is_private and not (measured and source.meaning.tentative)
+        ):
             raise InputError(
                 f"'{typed}' identifies patients, to judge by its header or its long whole "
                 "numbers, and such values are kept out of every result."
             )
-        if name in self.others:
-            if not self.others[name].cells.filled.any():
+        if source:
+            if source.refusal:
+                raise InputError(source.refusal)
+            if not source.cells.filled.any():
                 raise InputError(f"The column '{name}' is empty.")
         elif name not in self.canonical:
-            raise InputError(self._absence(name))
+            raise InputError(f"{self.advice.on_absence(name)}\n{self._doubt_on_headers}".strip())
         elif self.canonical[name].ambiguity:
             raise InputError(self.canonical[name].ambiguity)
         return name
@@ -135,6 +148,7 @@ class ColumnCatalogue:
     def default_predictors(self, target: str) -> list[str]:
         target = self.resolve(target)
         barred = {target, *self.parts(target), *self.outcomes}
+        states = {alteration.source for alteration in self.alterations}
         # In a table with no ocular measurement, a header such as "c" or "s" is only a name.
         is_ocular = any(KNOWN[name].unit in ("mm", "D") for name in self._given)
         names = [
@@ -142,6 +156,8 @@ class ColumnCatalogue:
             for source, name in self.names.items()
             if source.meaning.kind in (ColumnKind.KNOWN, ColumnKind.OTHER, ColumnKind.UNCLEAR)
             and not (is_ocular and source.meaning.name in OUTCOMES)
+            and source.known_name not in ("keratometric_index", "lane")
+            and not (is_ocular and (source in states or set(source.numbers) in _ONLY_A_CODE))
             and name in self.numeric_names
             and name not in barred
         ]
@@ -168,38 +184,3 @@ class ColumnCatalogue:
         """The columns that restate a part of `name`, as a sphere does of the refraction."""
         parts = {part for route in parts_of(name) for part in route if part not in COLUMNS}
         return {own for source, own in self.names.items() if source.known_name in parts}
-
-    def _absence(self, name: str) -> str:
-        """The message for a missing column, with the headers that could supply it."""
-        routes = parts_of(name)
-        parts = {part for route in routes for part in route}
-        hints = []
-        for route in routes:
-            present = [part for part in route if part in self._givers]
-            if present:
-                lacking = next(part for part in route if part not in present)
-                header = self._givers[present[0]].header
-                hints.append(
-                    f"'{header}' gives it only together with the {KNOWN[lacking].label.lower()} "
-                    f"(--column {lacking}=HEADER)."
-                )
-                if present == ["postop_sphere"]:
-                    hints.append(
-                        "A sphere with no cylinder is not a spherical equivalent; to use it all "
-                        f"the same, give {column_option(name, header)}."
-                    )
-        unclear: dict[str, list[SourceColumn]] = {}
-        for source in self.sources:
-            if source.meaning.kind is ColumnKind.UNCLEAR and source.meaning.name in parts:
-                unclear.setdefault(source.meaning.note, []).append(source)
-            elif source.known_name in parts and self.read[source].is_empty:
-                hints.append(f"'{source.header}' is empty.")
-        for note, sources in unclear.items():
-            options = listed(column_option(s.meaning.name, s.header) for s in sources)
-            hints.append(f"{quoted(s.header for s in sources)} {note}; if right, give {options}.")
-        if name == "refraction" and "target_refraction" in self._givers:
-            header = self._givers["target_refraction"].header
-            hints.append(f"'{header}' is what was aimed at, not what was achieved.")
-        if not unclear:
-            hints.append(f"If another header holds it, give --column {name}=HEADER.")
-        return " ".join([f"The cohort has no {name} ({COLUMNS[name].label}).", *hints])

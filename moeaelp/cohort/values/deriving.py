@@ -1,6 +1,6 @@
 """Canonical columns from what the file has: radii from K, one depth from another, and so on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,14 +8,23 @@ import numpy as np
 from moeaelp.arrays import Floats, Ints
 from moeaelp.cohort.columns import COLUMNS, KNOWN
 from moeaelp.cohort.files.cells import Cells, label_key
-from moeaelp.cohort.headers.sources import SourceColumn
+from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.values.fields import CheckedField, combined, filled_from, within_limits
-from moeaelp.cohort.wording import column_option, counted
+from moeaelp.cohort.values.stated_settings import (
+    distinct_values,
+    keratometric_index,
+    stated_setting,
+)
+from moeaelp.cohort.values.usual_values import is_not_measured, median_of
+from moeaelp.cohort.wording import counted, row_list
 from moeaelp.optics.corrections import lane_correction
 from moeaelp.settings.cohort_reading import ReadSettings
 
 # 1000 (1.336 - 1.376): aqueous less cornea, as tomographers compute the posterior power.
 _POSTERIOR_STEP = -40.0
+# How far apart one eye's readings usually are at most, in mm, where that is not 0.12.
+_READINGS_AGREE = {"cct": 0.02, "lt": 0.25, "wtw": 0.35, "ata": 0.35, "ata_width": 0.35}
+_SHORTEST_FOR_NO_POWER = 27  # mm. An eye that needs a lens of 0 D is over 30 mm long.
 
 
 @dataclass(frozen=True)
@@ -28,10 +37,10 @@ class Derivation:
     family: str = ""
 
 
-def _routes(keratometric_index: float) -> dict[str, list[Derivation]]:
+def _routes(index: float | Floats) -> dict[str, list[Derivation]]:
     """For each column that can be derived, its routes in order of preference."""
 
-    def cornea(radius: str, suffix: str, step: float) -> list[Derivation]:
+    def cornea(radius: str, suffix: str, step: float | Floats) -> list[Derivation]:
         return [
             Derivation((f"r1{suffix}", f"r2{suffix}"), lambda a, b: (a + b) / 2, "radii"),
             Derivation((radius,), family="radii"),
@@ -40,7 +49,7 @@ def _routes(keratometric_index: float) -> dict[str, list[Derivation]]:
         ]
 
     return {
-        "r_front": cornea("r_front", "", 1000 * (keratometric_index - 1)),
+        "r_front": cornea("r_front", "", 1000 * (index - 1)),
         "r_back": cornea("r_back", "_back", _POSTERIOR_STEP),
         "acd": [Derivation(("acd",)), Derivation(("aqd", "cct"), np.add)],
         "aqd": [Derivation(("aqd",)), Derivation(("acd", "cct"), np.subtract)],
@@ -64,6 +73,8 @@ def merge_twins(
 ) -> CheckedField:
     """One field from all the headers that mean one column."""
     (source, field), *others = twins
+    if others and all(twin.meaning.is_reading for twin, _ in twins):
+        return _mean_of_readings(name, twins, rows)
     for other_source, other in others:
         if KNOWN[name].is_text:
             keys = np.vectorize(label_key, otypes=[str])
@@ -73,10 +84,31 @@ def merge_twins(
             differ = np.abs(field.values - other.values) > 1e-6
         differ |= (field.invalid != other.invalid) & ~field.missing & ~other.missing
         if differ.any():
-            options = [column_option(name, twin.header) for twin in (source, other_source)]
+            options = [twin.option(name) for twin in (source, other_source)]
             return _in_conflict(name, field, other, rows[differ], options)
         field = filled_from(field, other)
     return field
+
+
+def _mean_of_readings(
+    name: str, twins: list[tuple[SourceColumn, CheckedField]], rows: Ints
+) -> CheckedField:
+    """Readings differ by far less than eyes do. Columns that differ more are not readings."""
+    fields = [field for _, field in twins]
+    readings = np.array([field.values for field in fields])
+    counts = (~np.isnan(readings)).sum(axis=0)
+    mean = np.nansum(readings, axis=0) / np.where(counts, counts, np.nan)
+    span = np.where(counts > 1, np.fmax.reduce(readings) - np.fmin.reduce(readings), np.nan)
+    usual = _READINGS_AGREE.get(name, 0.6 if KNOWN[name].unit == "D" else 0.12)
+    if median_of(span) > usual:
+        other = int(np.argmax([median_of(np.abs(own - readings[0])) for own in readings[1:]])) + 1
+        options = [twins[place][0].option(name) for place in (0, other)]
+        differ = np.abs(readings[other] - readings[0]) > 0
+        return _in_conflict(name, fields[0], fields[other], rows[differ], options)
+    field = combined(lambda *_: mean, *fields)
+    field = replace(field, values=np.where(field.invalid, np.nan, mean))
+    reason = "is the gap between its readings"
+    return field.rejecting(span > 4 * usual, twins[0][0].header, Cells(span.round(3)), reason)
 
 
 def _in_conflict(
@@ -90,59 +122,139 @@ def _in_conflict(
     )
 
 
+@dataclass(frozen=True)
+class Derived:
+    fields: dict[str, CheckedField]  # the canonical columns
+    notices: list[str]
+    index: CheckedField | None  # with which K gave the radii
+
+
 def derive(
     given: dict[str, CheckedField],
     sources: dict[str, SourceColumn],
     rows: Ints,
     settings: ReadSettings,
-) -> tuple[dict[str, CheckedField], list[str], float | None]:
-    """The canonical columns, notices about them, and the index with which K gave the radii."""
+) -> Derived:
+    given = given | _without_unset_powers(given) | _with_blank_parts(given, sources, rows, settings)
     fields = {name: field for name, field in given.items() if name in COLUMNS}
-    notices, index = [], None
-    for name, routes in _routes(settings.keratometric_index).items():
+    index, used_index = keratometric_index(given, sources, settings), None
+    notices: list[str] = []
+    for name, routes in _routes(index.values).items():
         routes = [route for route in routes if all(part in given for part in route.parts)]
         if routes and routes[0].family:
             routes = [r for r in routes if any(sources[p].forced for p in r.parts)] or routes
         if not routes:
             continue
-        first, *reserves = routes
-        field = _follow(name, first, given)
-        for route in reserves:
-            reserve = _follow(name, route, given)
-            if field.ambiguity or reserve.ambiguity:
-                continue
-            gap = np.abs(field.values - reserve.values)
-            if route.family and route.family == first.family:
-                differ = gap > _rounding(name)
-                if differ.any():
-                    options = [
-                        " ".join(column_option(part, sources[part].header) for part in way.parts)
-                        for way in (first, route)
-                    ]
-                    field = _in_conflict(name, field, reserve, rows[differ], options)
-            elif (usual := _median(gap)) > (0.015 if route.family else 0.1):
-                if name in ("r_front", "acd"):
-                    notices.append(_disagreement(name, field, reserve, usual))
-                continue
-            field = filled_from(field, reserve)
-        fields[name] = field
-        if first.family == "K" and name == "r_front":
-            index = settings.keratometric_index
+        ways = [(route, _follow(name, route, given, index)) for route in routes]
+        fields[name] = _reconciled(name, ways, sources, rows, notices)
+        if routes[0].family == "K" and name == "r_front":
+            used_index = index
+            advice = " If the device used another, such as 1.332, give --keratometric-index."
             notices.append(
-                f"K was turned into radii with the index {index:g}. "
-                "If the device used another, such as 1.332, give --keratometric-index."
+                f"K was turned into radii with the index {distinct_values(index)}"
+                + (", as the file says." if index.headers else f".{advice}")
             )
-    if "refraction" in fields and (shift := lane_correction(settings.lane)):
-        fields["refraction"] = combined(lambda values: values + shift, fields["refraction"])
-        notices.append(f"Refractions were moved by {shift:+.3f} D, from {settings.lane:g} to 6 m.")
-    notices += _oddities(given, sources)
-    return {name: field for name, field in fields.items() if not field.is_empty}, notices, index
+    if refraction := fields.get("refraction"):
+        lane = stated_setting("lane", given.get("lane"), ~refraction.missing, settings)
+        if lane.ambiguity or (lane.values != 6).any():
+            fields["refraction"] = combined(lambda a, b: a + lane_correction(b), refraction, lane)
+            notices.append(
+                f"Refractions were moved from {distinct_values(lane)} m to 6 m, by "
+                f"{median_of(np.asarray(lane_correction(lane.values))):+.3f} D."
+            )
+        notices += _wide_refraction(given, sources)
+    return Derived({n: f for n, f in fields.items() if not f.is_empty}, notices, used_index)
 
 
-def _follow(name: str, route: Derivation, given: dict[str, CheckedField]) -> CheckedField:
+def _reconciled(
+    name: str,
+    ways: list[tuple[Derivation, CheckedField]],
+    sources: dict[str, SourceColumn],
+    rows: Ints,
+    notices: list[str],
+) -> CheckedField:
+    """The first way's values, with its gaps filled from those that agree with it."""
+    (first, field), *reserves = ways
+    for route, reserve in reserves:
+        if field.ambiguity:
+            break
+        gap = np.abs(field.values - reserve.values)
+        if reserve.ambiguity:
+            if (field.missing & ~reserve.missing).any():
+                field = replace(field, ambiguity=reserve.ambiguity)
+        elif route.family and route.family == first.family:
+            if (differ := gap > _rounding(name)).any():
+                options = [
+                    " ".join(sources[part].option(part) for part in way.parts)
+                    for way in (first, route)
+                ]
+                field = _in_conflict(name, field, reserve, rows[differ], options)
+            field = filled_from(field, reserve)
+        elif not (usual := median_of(gap)) > (0.015 if route.family else 0.1):
+            field = filled_from(field, reserve)
+        elif name in ("r_front", "acd"):
+            cause = " The device may use another keratometric index." if route.family else ""
+            notices.append(
+                f"{name} is taken from {field.origin}, and would differ by about {usual:.2f} mm "
+                f"from {reserve.origin}.{cause}"
+            )
+    return field
+
+
+def _without_unset_powers(given: dict[str, CheckedField]) -> dict[str, CheckedField]:
+    """A power of 0 or -1 D in an eye that is not long stands for a lens that was not recorded."""
+    if not {"iol_power", "al"} <= given.keys():
+        return {}
+    power, is_long = given["iol_power"], ~(given["al"].values < _SHORTEST_FOR_NO_POWER)
+    return {
+        "iol_power": power.not_measured(is_not_measured(np.where(is_long, np.nan, power.values)))
+    }
+
+
+def _with_blank_parts(
+    given: dict[str, CheckedField],
+    sources: dict[str, SourceColumn],
+    rows: Ints,
+    settings: ReadSettings,
+) -> dict[str, CheckedField]:
+    """A prescription often leaves a cylinder of 0 blank, and sometimes a sphere of 0.
+
+    To leave those eyes out would leave out the best results, so the user must say which it is.
+    """
+    parts = ("postop_cylinder", "postop_sphere")
+    if settings.blank_cylinder == "missing" or not all(part in given for part in parts):
+        return {}
+    settled = {}
+    for name, other in (parts, parts[::-1]):
+        field, blank = given[name], sources[name].cells.blank
+        blank = blank & field.missing & ~given[other].missing
+        if "refraction" in given:
+            blank &= given["refraction"].missing
+        if not blank.any():
+            continue
+        part = name.removeprefix("postop_")
+        question = (
+            f"{field.origin} is blank beside a value of {given[other].origin} in "
+            f"{counted(int(blank.sum()), 'eye')} ({row_list(rows[blank])}). If a blank {part} is "
+            "0, give --blank-cylinder zero. If it was not measured, give --blank-cylinder missing "
+            "to leave those eyes out."
+        )
+        settled[name] = replace(
+            field,
+            values=np.where(blank, 0, field.values),
+            ambiguity=field.ambiguity or ("" if settings.blank_cylinder else question),
+        )
+    return settled
+
+
+def _follow(
+    name: str, route: Derivation, given: dict[str, CheckedField], index: CheckedField
+) -> CheckedField:
     if route.parts == (name,):
         return given[name]
     field = combined(route.rule, *(given[part] for part in route.parts))
+    if name == "r_front" and route.family == "K":
+        field = replace(combined(lambda radii, _: radii, field, index), headers=field.headers)
     return within_limits(field, name, f"{name} from {field.origin}", Cells(field.values.round(4)))
 
 
@@ -155,40 +267,14 @@ def _rounding(name: str) -> float:
     return 0.13 if name == "refraction" else 0.1
 
 
-def _median(values: Floats) -> float:
-    spread = values[:: len(values) // 5000 + 1]
-    spread = spread[~np.isnan(spread)]
-    return float(np.median(spread)) if len(spread) else np.nan
-
-
-def _disagreement(name: str, field: CheckedField, reserve: CheckedField, usual: float) -> str:
-    cause = (
-        "The device may use another keratometric index."
-        if name == "r_front"
-        else "Check that acd starts at the epithelium and aqd at the endothelium."
-    )
-    return (
-        f"{name} is taken from {field.origin}, and would differ by about {usual:.2f} mm "
-        f"from {reserve.origin}. {cause}"
-    )
-
-
-def _oddities(given: dict[str, CheckedField], sources: dict[str, SourceColumn]) -> Iterator[str]:
-    """Columns whose values, taken together, are unlike what their header says."""
-
-    def is_worth_judging(name: str) -> bool:
-        return name in given and not sources[name].forced and (~given[name].missing).sum() >= 20
-
-    # Cataractous eyes average about 3.1 mm from the epithelium and 2.6 mm from the endothelium.
-    if is_worth_judging("acd") and "aqd" not in given and _median(given["acd"].values) < 2.75:
-        yield (
-            f"{given['acd'].origin} is shallow for a depth from the epithelium. If it starts at "
-            f"the endothelium, give {column_option('aqd', sources['acd'].header)}."
-        )
-    if is_worth_judging("refraction"):
-        values = given["refraction"].values
-        if _median(np.abs(values - _median(values))) > 1.5:
-            yield (
-                f"{given['refraction'].origin} varies more than refractions after surgery do. "
-                "Check that it is not from before surgery."
-            )
+def _wide_refraction(given: dict[str, CheckedField], sources: dict[str, SourceColumn]) -> list[str]:
+    """Children and eyes left myopic on purpose vary widely too, so the header is believed."""
+    field = given.get("refraction")
+    if field is None or sources["refraction"].forced or (~field.missing).sum() < 20:
+        return []
+    if not median_of(np.abs(field.values - median_of(field.values))) > 1.5:
+        return []
+    return [
+        f"{field.origin} varies more than refractions after surgery do. "
+        "Check that it is not from before surgery."
+    ]

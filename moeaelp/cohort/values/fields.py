@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moeaelp.arrays import Bools, Floats
-from moeaelp.cohort.columns import KNOWN
+from moeaelp.cohort.columns import BIOMETRY, KNOWN
 from moeaelp.cohort.files.cells import Cells, Spelling, folded, is_blank, label_key
-from moeaelp.cohort.headers.sources import SourceColumn
+from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.values import spellings
+from moeaelp.cohort.values.usual_values import in_own_unit, is_not_measured
+from moeaelp.cohort.wording import counted
 
 _SPELLINGS: dict[str, Spelling] = {
     "sex": spellings.read_sex,
@@ -42,7 +44,8 @@ class CheckedField:
     headers: tuple[str, ...]  # of the file's columns that it comes from
     faults: tuple[CellFault, ...] = ()
     ambiguity: str = ""  # why it cannot be used until the user has settled something
-    note: str = ""
+    note: str = ""  # for the table of headers
+    notice: str = ""  # for any analysis that uses it
 
     @property
     def origin(self) -> str:
@@ -63,6 +66,17 @@ class CheckedField:
     @property
     def is_empty(self) -> bool:
         return not self.ambiguity and bool(self.missing.all())
+
+    def not_measured(self, where: Bools) -> "CheckedField":
+        """The field without the 0 or -1 that stands for no value."""
+        if not where.any():
+            return self
+        codes = " or ".join(f"{code:g}" for code in np.unique(self.values[where]))
+        notice = (
+            f"In {self.origin}, {codes} cannot be a real value, and is taken as missing "
+            f"({counted(int(where.sum()), 'eye')})."
+        )
+        return replace(self, values=np.where(where, np.nan, self.values), notice=notice)
 
     def rejecting(self, where: Bools, header: str, cells: Cells, reason: str) -> "CheckedField":
         if not where.any():
@@ -101,32 +115,31 @@ def within_limits(field: CheckedField, name: str, header: str, cells: Cells) -> 
 
 
 def number_field(source: SourceColumn) -> CheckedField:
-    name, cells = source.known_name, source.cells
+    name, cells, header = source.known_name, source.cells, source.header
+    is_plain = source.meaning.kind is ColumnKind.OTHER and not source.meaning.note
     if name:
         spelling = _SPELLINGS.get(name, spellings.read_with_unit)
-    elif source.meaning.kind is ColumnKind.OTHER and not source.meaning.note:
-        spelling = spellings.read_word
     else:
-        spelling = spellings.read_refraction
+        spelling = spellings.read_word if is_plain else spellings.read_refraction
     values, unreadable = cells.numbers(spelling)
-    note = ""
     if name == "sex":
-        values, note = _coded_sex(values, source)
-    elif name and KNOWN[name].unit == "mm":
-        values, note = _in_millimetres(values, source)
-    elif name.startswith("k") and name.endswith("_back"):
+        return _sex_field(source, values, unreadable)
+    field = CheckedField(values, (header,))
+    if is_plain or name == "age":
+        field = field.not_measured(is_not_measured(values))
+    elif name in BIOMETRY and (source.meaning.is_reading or set(source.numbers) <= {0, -1}):
+        # A device that lacks a measurement, or made fewer readings, fills the column with a code.
+        is_code = np.isin(values, (0, -1))
+        if source.meaning.is_reading or (is_code | np.isnan(values)).all():
+            field = replace(field, values=np.where(is_code, np.nan, values))
+    field = field.rejecting(unreadable, header, cells, "is not a number")
+    if not name:
+        reason = "looks like a code for a missing value"
+        return field.rejecting(_is_code_for_missing(field.values), header, cells, reason)
+    values, note = in_own_unit(field.values, name, source.meaning.unit)
+    if name.startswith("k") and name.endswith("_back"):
         values = -np.abs(values)
-    field = CheckedField(values, (source.header,), note=note)
-    reason = "is not M, F, 0 or 1" if name == "sex" else "is not a number"
-    field = field.rejecting(unreadable, source.header, cells, reason)
-    if name == "sex":
-        return field.rejecting(
-            ~np.isin(np.nan_to_num(values), (0, 1)), source.header, cells, reason
-        )
-    if name:
-        return within_limits(field, name, source.header, cells)
-    reason = "looks like a code for a missing value"
-    return field.rejecting(_is_code_for_missing(values), source.header, cells, reason)
+    return within_limits(replace(field, values=values, note=note), name, header, cells)
 
 
 def label_field(source: SourceColumn) -> CheckedField:
@@ -149,29 +162,19 @@ def label_field(source: SourceColumn) -> CheckedField:
     return field.rejecting(errors, source.header, source.cells, "is a spreadsheet error")
 
 
-def _coded_sex(values: Floats, source: SourceColumn) -> tuple[Floats, str]:
-    if not source.is_numeric:
-        return values, "male 1, female 0"
-    if (values == 2).any() and not (values == 0).any():
-        return np.where(values == 2, 0.0, values), "the file's 1 is 1, and its 2 is 0"
-    return values, "0 and 1 as in the file"
-
-
-def _in_millimetres(values: Floats, source: SourceColumn) -> tuple[Floats, str]:
-    column, unit = KNOWN[source.known_name], source.meaning.unit
-    if source.known_name == "cct":
-        # The two ranges are a factor of 1,000 apart, so each value tells its own unit.
-        micrometres = values > 100 * column.high
-        if not micrometres.any():
-            return values, "the values are in mm, whatever the header says" if unit == "µm" else ""
-        is_mixed = (values <= column.high).any()
-        note = "converted from µm where it was not in mm" if is_mixed else "converted from µm"
-        return np.where(micrometres, values / 1000, values), note
-    if unit not in ("µm", "cm"):
-        return values, ""
-    if column.low <= source.median <= column.high:
-        return values, "the values are in mm, whatever the header says"
-    return values / 1000 if unit == "µm" else values * 10, f"converted from {unit}"
+def _sex_field(source: SourceColumn, values: Floats, unreadable: Bools) -> CheckedField:
+    header, cells = source.header, source.cells
+    is_code = ~np.isnan(cells.numbers()[0])
+    if (~is_code & ~np.isnan(values)).any():
+        field = CheckedField(values, (header,), note="male 1, female 0")
+        field = field.rejecting(is_code, header, cells, "is a code among words, with no legend")
+    elif (values == 2).any() and not (values == 0).any():
+        note = "the file's 1 is 1, and its 2 is 0"
+        field = CheckedField(np.where(values == 2, 0.0, values), (header,), note=note)
+    else:
+        field = CheckedField(values, (header,), note="0 and 1 as in the file")
+    is_other = unreadable | (field.values * (field.values - 1) != 0) & ~np.isnan(field.values)
+    return field.rejecting(is_other, header, cells, "is not M, F, 0 or 1")
 
 
 def _is_code_for_missing(values: Floats) -> Bools:

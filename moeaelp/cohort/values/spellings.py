@@ -20,7 +20,8 @@ _SEXES = {
     **dict.fromkeys(
         ["f", "w", "female", "woman", "weiblich", "frau", "femme", "mujer", "femenino"], 0.0
     ),
-    **dict.fromkeys(["feminino", "女", "女性"], 0.0),
+    **dict.fromkeys(["feminino", "femmina", "vrouw", "ж", "жен", "여", "女", "女性"], 0.0),
+    **dict.fromkeys(["maschio", "varón", "м", "муж", "남"], 1.0),
     **dict.fromkeys(["u", "other", "diverse"], float("nan")),
 }
 _SIDES = {
@@ -29,6 +30,8 @@ _SIDES = {
     ),
     **dict.fromkeys(["os", "l", "le", "lt", "left", "lefteye", "links", "la", "左", "左眼"], "OS"),
     **dict.fromkeys(["og", "oi", "oe"], "OS"),  # French, Spanish and Portuguese
+    **dict.fromkeys(["derecho", "droit", "direito", "destro", "dx", "우", "우안"], "OD"),
+    **dict.fromkeys(["izquierdo", "gauche", "esquerdo", "sinistro", "sx", "좌", "좌안"], "OS"),
 }
 
 
