@@ -120,7 +120,9 @@ def _optics_lines(model: Model, style: _Style) -> list[str]:
 
 def _length(learned: Correction, style: _Style) -> tuple[str, list[str]]:
     al = style.words("al")
-    factors = [(learned.per_al, al), (learned.per_lt, style.words("lt"))]
+    factors = [(learned.per_al, al)]
+    if learned.per_lt:
+        factors.append((learned.per_lt, style.words("lt")))
     factors += [(slope, f"{style.larger}({al} - {knot:g}, 0)") for knot, slope in learned.bends]
     terms = [_term(value, style.times + factor, style) for value, factor in factors if value]
     return style.number(learned.length), terms
