@@ -9,6 +9,8 @@ from moeaelp.methods.learners import Examples, Learner
 from moeaelp.methods.rules import Trees
 
 _DEPTH = 3
+_STEPS_IN_AN_SD = 16
+_FEWEST_EYES_IN_A_LEAF = 5  # so that no leaf is the error of one or two eyes
 _LEARNING_RATE = 0.04
 _MOST_EYES_FOR_A_TREE = 3000
 
@@ -20,13 +22,15 @@ class Boosting(Learner):
             n_estimators=250,
             learning_rate=_LEARNING_RATE,
             max_depth=_DEPTH,
-            min_samples_leaf=int(np.clip(len(position) // 30, 2, 20)),
+            min_samples_leaf=int(np.clip(len(position) // 30, _FEWEST_EYES_IN_A_LEAF, 20)),
             subsample=min(0.5, _MOST_EYES_FOR_A_TREE / len(position)),
             max_features=0.5,
             init="zero",
             random_state=seed,
         )
-        return as_trees(booster.fit(features, position, sample_weight=weights), scaling)
+        # A threshold is midway between two eyes' values. On a grid, it gives neither away.
+        on_grid = np.round(features * _STEPS_IN_AN_SD) / _STEPS_IN_AN_SD
+        return as_trees(booster.fit(on_grid, position, sample_weight=weights), scaling)
 
 
 def as_trees(booster: GradientBoostingRegressor, scaling: dict[str, Any]) -> Trees:

@@ -23,7 +23,9 @@ def prepare(cells: Sequence[Cell]) -> list[Comparison]:
     needed: dict[tuple[str, ...], dict[str, None]] = {}
     cohorts = []
     for cell in cells:
-        reading = [getattr(cell.settings, name) for name in ReadSettings.model_fields]
+        # The seed changes what is read only where it draws one eye of each patient.
+        names = [n for n in ReadSettings.model_fields if n != "seed" or cell.settings.one_eye]
+        reading = [getattr(cell.settings, name) for name in names]
         key = repr([*reading, *(cell.labels.get(name) for name in ("cohort", "external"))])
         with about_file(f"In {cell.name}"):
             if key not in read:

@@ -26,6 +26,7 @@ _OUTCOMES = ("refraction", "elp")
 _COARSEST_ROUNDING = 0.05  # mm or D: the most that keeping one decimal moves a value
 _SHARES_OF_TOLERANCE = (0.001, 0.012, 0.12, 0.45, 1.02)
 _DECOY_SHIFTS = np.array([-10, -8, -6, -4, 4, 6, 8, 10])  # in tolerances; even, to stay on a grid
+_FEWEST_MATCHES, _TIMES_CHANCE = 3, 5
 _ENOUGH_TO_BE_ONE_EYE = 5  # equal measurements
 
 
@@ -69,7 +70,8 @@ def recognised(known: Mapping[str, Floats], eyes: Eyes, outcomes: Iterable[str] 
     for columns in filter(None, dict.fromkeys([tuple(complete), tuple(before_surgery)])):
         tolerance = np.array([_tolerance(name, known[name]) for name in columns])
         old, asked = (np.column_stack([side[n] for n in columns]) for side in (known, new))
-        seen |= _matches(old / tolerance, asked / tolerance)
+        if not seen.all():
+            seen[~seen] = _matches(old / tolerance, asked[~seen] / tolerance, len(asked))
     return seen
 
 
@@ -78,7 +80,7 @@ def _tolerance(name: str, values: Floats) -> float:
     return min(spread / 4, _COARSEST_ROUNDING) if name in COLUMNS else spread / 8
 
 
-def _matches(known: Floats, new: Floats) -> Bools:
+def _matches(known: Floats, new: Floats, asked: int) -> Bools:
     """Both are (eyes, measurements), in units of each measurement's tolerance."""
     from scipy.spatial import KDTree
 
@@ -95,6 +97,6 @@ def _matches(known: Floats, new: Floats) -> Bools:
     for reach in _SHARES_OF_TOLERANCE:
         found = (nearest <= reach) & ~seen
         by_chance = (decoys[:, ~seen] <= reach).sum() / len(decoys)
-        if found.sum() >= min(3, len(new)) + 5 * by_chance:
+        if found.sum() >= min(_FEWEST_MATCHES, asked) + _TIMES_CHANCE * by_chance:
             seen |= found
     return seen

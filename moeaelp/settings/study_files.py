@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from moeaelp.errors import InputError, about_file
 from moeaelp.settings.checking import suggestion
 from moeaelp.settings.commands import CompareSettings
 from moeaelp.settings.output import PoolSettings
+from moeaelp.settings.toml_files import read_toml
 
 MOST_CELLS = 2000
 _PATHS = ("cohort", "external", "implant")
@@ -27,6 +27,7 @@ class Cell:
     labels: dict[str, str]
     cohort: Any
     settings: CompareSettings
+    named: tuple[str, ...] = ()  # the keys whose labels the study chose, in a table of values
 
     @property
     def name(self) -> str:
@@ -39,12 +40,7 @@ def read_study(source: Any) -> tuple[list[Cell], dict[str, Any]]:
     folder = Path()
     if not isinstance(source, Mapping):
         folder = Path(source).parent
-        try:
-            source = tomllib.loads(Path(source).read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise InputError(f"{source} cannot be read: {error.strerror}.") from None
-        except ValueError as error:
-            raise InputError(f"{source} is not TOML in UTF-8: {error}") from None
+        source = read_toml(Path(source))
     shared = _underscored(source)
     grid = shared.pop("grid", {})
     if not isinstance(grid, Mapping):
@@ -61,6 +57,7 @@ def read_study(source: Any) -> tuple[list[Cell], dict[str, Any]]:
     if math.prod(map(len, axes.values())) > MOST_CELLS:
         raise InputError(f"The grid has more than {MOST_CELLS:,} cells, which is the limit.")
 
+    named = tuple(key for key, values in _underscored(grid).items() if isinstance(values, Mapping))
     cells = []
     for number, chosen in enumerate(itertools.product(*axes.values()), start=1):
         labels = dict(zip(axes, chosen, strict=True))
@@ -68,7 +65,7 @@ def read_study(source: Any) -> tuple[list[Cell], dict[str, Any]]:
         options |= {k: folder / options[k] for k in _PATHS if isinstance(options.get(k), str)}
         cohort = options.pop("cohort")
         with about_file("In the study"):
-            cells.append(Cell(number, labels, cohort, CompareSettings.checked(options)))
+            cells.append(Cell(number, labels, cohort, CompareSettings.checked(options), named))
     return cells, whole
 
 
