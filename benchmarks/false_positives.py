@@ -31,7 +31,7 @@ def split_p_values(
             for name, design in zip("ab", designs, strict=True)
         }
         held_out.append(HeldOut(split, train_eyes, observed[test], predicted))
-    tables = score_splits(held_out, reference="b", formulas=[], margin=0, large_error=2)
+    tables = score_splits(held_out, reference="b", large_error=2)
     return dict(zip(tables["tests"]["test"], tables["tests"]["p"], strict=True))
 
 

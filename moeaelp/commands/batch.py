@@ -54,7 +54,9 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
         )
         studies = map(grid.cell_study, cells, comparisons)
         parts = zip(studies, comparisons, manifests, folders, strict=True)
-        in_order = run_cells([CellWork(*part) for part in parts], settings)
+        is_contrasted = "predictors" in manifest.grid
+        finished = run_cells([CellWork(*part, is_contrasted) for part in parts], settings)
+        in_order = [cell.run for cell in finished]
         later = [
             f"In {cell.name}: {notice}"
             for cell, run in zip(cells, in_order, strict=True)
@@ -62,7 +64,7 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
             if notice not in manifest.notices
         ]
         notices.tell(*later)
-        tables = across_cells(cells, described, in_order)
+        tables = across_cells(cells, described, finished)
         tables |= algorithm_tables(cells, described, in_order)
         whole = Run(manifest.with_notices(later), tables)
         return save_with_report(whole, folder, settings)

@@ -14,8 +14,10 @@ from moeaelp.runs.folder import RunFolder
 from moeaelp.runs.manifests import CompareManifest
 from moeaelp.runs.run import Run
 from moeaelp.runs.stored_runs import run_files
-from moeaelp.scoring.across_cells import KEPT_TABLES
+from moeaelp.scoring.across_cells import KEPT_TABLES, FinishedCell
 from moeaelp.scoring.algorithm_scores import SEARCH_TABLES, search_tables
+from moeaelp.scoring.held_out_errors import HeldOutErrors
+from moeaelp.scoring.predictions import verdict_limit
 from moeaelp.settings.output import PoolSettings
 
 # Scoring a small comparison takes as long as fitting it, so where there are many, a worker does
@@ -30,6 +32,7 @@ class CellWork:
     comparison: Comparison
     manifest: CompareManifest
     folder: RunFolder | None
+    is_contrasted: bool  # with cells that have other predictors
 
     @property
     def name(self) -> str:
@@ -39,16 +42,28 @@ class CellWork:
         run = comparison_run(self.comparison, self.manifest, results)
         return replace(run, tables={**run.tables, **search_tables(self.study, results)})
 
+    def finished(self, run: Run) -> FinishedCell:
+        """Only what the batch joins. `run` may have been saved by an earlier command."""
+        comparison, kept = self.comparison, (*KEPT_TABLES, *SEARCH_TABLES)
+        methods = [name for name in self.manifest.methods if name not in self.manifest.formulas]
+        fitted = None
+        if self.is_contrasted and methods:
+            fitted = HeldOutErrors.of_run(
+                run, methods, comparison.splits, comparison.eyes["patient"]
+            )
+        trimmed = Run(run.facts, {stem: run.tables[stem] for stem in kept if stem in run.tables})
+        limit = verdict_limit(comparison.plan.target, comparison.observed)
+        return FinishedCell(trimmed, fitted, limit)
+
     @property
     def is_small(self) -> bool:
         size = len(self.comparison.observed) * len(self.comparison.splits)
         return size <= _MOST_EYES_TIMES_SPLITS
 
 
-def run_cells(cells: Sequence[CellWork], settings: PoolSettings) -> list[Run]:
-    """Each cell's run, with only the tables that the batch joins."""
+def run_cells(cells: Sequence[CellWork], settings: PoolSettings) -> list[FinishedCell]:
     runs = {
-        cell.name: _trimmed(saved)
+        cell.name: cell.finished(saved)
         for cell in cells
         if cell.folder and (saved := cell.folder.finished_run())
     }
@@ -61,8 +76,8 @@ def run_cells(cells: Sequence[CellWork], settings: PoolSettings) -> list[Run]:
     small = [cell for cell in cells if cell.name not in runs and cell.is_small]
     if not settings.scheduler and len(small) >= _CELLS_FOR_EACH_WORKER * job_count(settings.jobs):
         progress(done, total)
-        for cell, run in _cell_by_cell(small, settings.jobs):
-            runs[cell.name] = run
+        for cell, finished in _cell_by_cell(small, settings.jobs):
+            runs[cell.name] = finished
             done += cell.study.task_count
             progress(done, total)
 
@@ -81,11 +96,13 @@ def run_cells(cells: Sequence[CellWork], settings: PoolSettings) -> list[Run]:
         run = cell.scored(results)
         if cell.folder:
             cell.folder.save(run)
-        runs[cell.name] = _trimmed(run)
+        runs[cell.name] = cell.finished(run)
     return [runs[cell.name] for cell in cells]
 
 
-def _cell_by_cell(cells: Sequence[CellWork], jobs: int | None) -> Iterator[tuple[CellWork, Run]]:
+def _cell_by_cell(
+    cells: Sequence[CellWork], jobs: int | None
+) -> Iterator[tuple[CellWork, FinishedCell]]:
     """A cell that fails here is passed over. Run task by task, it will then name the cause."""
     compile_once([cell.study for cell in cells])
     for cell, outcome in spread(_whole_cell, cells, jobs):
@@ -98,15 +115,10 @@ def _cell_by_cell(cells: Sequence[CellWork], jobs: int | None) -> Iterator[tuple
         yield cell, run
 
 
-def _whole_cell(cell: CellWork) -> tuple[Run, list[tuple[str, bytes]]] | None:
+def _whole_cell(cell: CellWork) -> tuple[FinishedCell, list[tuple[str, bytes]]] | None:
     try:
         [(_, results)] = run_studies([cell.study], [None], jobs=1)
     except RunError:
         return None
     run = cell.scored(results)
-    return _trimmed(run), list(run_files(run)) if cell.folder else []
-
-
-def _trimmed(run: Run) -> Run:
-    kept = (*KEPT_TABLES, *SEARCH_TABLES)
-    return Run(run.facts, {stem: run.tables[stem] for stem in kept if stem in run.tables})
+    return cell.finished(run), list(run_files(run)) if cell.folder else []

@@ -21,17 +21,23 @@ from moeaelp.planning.comparison import Comparison, read_cohorts
 from moeaelp.planning.sample import about, row_table
 from moeaelp.runs.manifests import CompareManifest, digest, identity
 from moeaelp.runs.run import Run
+from moeaelp.scoring.held_out_errors import SCHEMES, HeldOutErrors
 from moeaelp.scoring.influence import influence_table
-from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
+from moeaelp.scoring.predictions import (
+    default_limits,
+    default_margin,
+    eye_tables,
+    prediction_table,
+    verdict_limit,
+)
 from moeaelp.scoring.scored_equations import equation_table
 from moeaelp.scoring.split_scores import HeldOut, score_splits
+from moeaelp.scoring.verdict_tables import judge_methods
 from moeaelp.settings.commands import CompareSettings, DemoSettings
 from moeaelp.settings.keywords import command, command_without_input
+from moeaelp.stats.groups import groups
 
-# By unit: a difference in MAE that no one would act on, and an error that counts as large.
-_MARGIN = {"D": 0.02, "mm": 0.015}
 _LARGE_ERROR = {"D": 0.5, "mm": 0.3}
-_MARGIN_IN_SDS = 0.025  # for any other outcome
 
 
 @command(CompareSettings)
@@ -62,9 +68,7 @@ def _compare(name: str, cohort: CohortSource, settings: CompareSettings) -> Run:
 def comparison_manifest(comparison: Comparison, name: str) -> CompareManifest:
     plan, settings, target = comparison.plan, comparison.settings, comparison.plan.target
     limits = settings.limits or default_limits(target, comparison.observed)
-    margin, large_error = _MARGIN_IN_SDS * float(comparison.observed.std()), limits[-1]
-    if target.is_lens_position:
-        margin, large_error = _MARGIN[target.unit], _LARGE_ERROR[target.unit]
+    large_error = _LARGE_ERROR[target.unit] if target.is_lens_position else limits[-1]
     samples = [comparison.sample, *filter(None, [comparison.external])]
     train_eyes = [split.train_eyes for split in comparison.splits]
     external_notices = comparison.external.notices if comparison.external else []
@@ -87,7 +91,7 @@ def comparison_manifest(comparison: Comparison, name: str) -> CompareManifest:
         train_eyes=[min(train_eyes), max(train_eyes)],
         external_eyes=comparison.external.size if comparison.external else None,
         reference=comparison.reference,
-        margin=settings.margin or margin,
+        margin=settings.margin or default_margin(target, comparison.observed),
         large_error=large_error,
         limits=list(limits),
         notices=comparison.sample.notices + [f"External cohort: {n}" for n in external_notices],
@@ -114,8 +118,6 @@ def _tables(
     over_splits = score_splits(
         held_out,
         reference=comparison.reference,
-        formulas=plan.formulas,
-        margin=manifest.margin,
         large_error=manifest.large_error,
     )
     scored = np.any([fold.held_out for fold in comparison.folds], axis=0)
@@ -126,12 +128,26 @@ def _tables(
         comparison.settings.seed,
         comparison.by,
         comparison.settings.resamples,
+        plan.cut_points,
     )
     over_eyes = eye_tables(eyes, observed, once, *scoring)
     tests = [over_splits["tests"], over_eyes["tests"]]
     models = fitted_models(results, comparison.study.tasks[-1][0])
 
     found = comparison.sample.tables | over_splits | over_eyes
+    errors = HeldOutErrors.of_study(
+        results, comparison.splits, names, comparison.eyes, plan.target, SCHEMES[manifest.scheme]
+    )
+    if errors.refits is not None:
+        found["refit_errors"] = errors.refit_table()
+    found |= judge_methods(
+        errors,
+        groups(comparison.eyes, comparison.by, plan.cut_points),
+        reference=comparison.reference,
+        formulas=plan.formulas,
+        margin=manifest.margin,
+        limit=verdict_limit(plan.target, comparison.observed),
+    )
     found |= task_tables(
         results, comparison.splits, [m.family for m in comparison.study.tasks[0][1]]
     )

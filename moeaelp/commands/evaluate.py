@@ -1,5 +1,6 @@
 """The evaluate command: scores for columns of predictions, saved equations and formulas."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
 
@@ -17,6 +18,7 @@ from moeaelp.methods.fixed import supplied_model, supplied_name
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS
 from moeaelp.planning.applying import Applied, apply_equation, apply_formula
+from moeaelp.planning.cut_points import cut_columns, resolve_cut_points
 from moeaelp.planning.predictors import check_predictions, predicted_target
 from moeaelp.planning.sample import BIOMETRY, Sample, about, find_lens_column, match_lenses
 from moeaelp.planning.study_plan import (
@@ -27,11 +29,20 @@ from moeaelp.planning.study_plan import (
 from moeaelp.planning.training_eyes import training_eyes_of
 from moeaelp.runs.manifests import EvaluateManifest, digest, identity
 from moeaelp.runs.run import Run
-from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
+from moeaelp.scoring.held_out_errors import HeldOutErrors
+from moeaelp.scoring.predictions import (
+    default_limits,
+    default_margin,
+    eye_tables,
+    prediction_table,
+    verdict_limit,
+)
 from moeaelp.scoring.scored_equations import ScoredModel, scored_equation_table
+from moeaelp.scoring.verdict_tables import judge_methods
 from moeaelp.settings.commands import EvaluateSettings
 from moeaelp.settings.keywords import command
 from moeaelp.settings.names import SAVED_EQUATION
+from moeaelp.stats.groups import groups
 from moeaelp.targets import REFRACTION, Target, choose_target
 
 ON_THE_COHORT: Final = "cohort"
@@ -41,7 +52,7 @@ ON_THE_COHORT: Final = "cohort"
 def evaluate(cohort: CohortSource, settings: EvaluateSettings) -> Run:
     """Score and compare columns of `predictions`, a saved `equation` and each built-in `formula`.
 
-    The result's tables include `summary`, `tests`, `subgroups` and `differences`.
+    The result's tables include `summary`, `verdicts`, `tests`, `subgroups` and `differences`.
     """
     run = evaluate_cohort(read_cohort(cohort, settings), settings)
     notices.tell(*run.facts.notices)
@@ -57,7 +68,9 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
     target = _target(cohort, settings, list(equations.values()), supplied)
     rivals = _rivals(cohort, settings, target, equations, supplied)
     by = [cohort.resolve(name) for name in settings.by]
-    sample = _sample(cohort, settings, target, rivals, by)
+    cut_points = resolve_cut_points(cohort, settings.cut_points)
+    reference = settings.reference_among(list(rivals))
+    sample = _sample(cohort, settings, target, rivals, by, cut_columns(cut_points))
     check_predictions(sample.eyes, supplied, target)
     sample, seen = _apart_from_training(sample, equations, settings)
 
@@ -84,7 +97,18 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
 
     limits = settings.limits or default_limits(target, observed)
     scores = eye_tables(
-        sample.eyes, observed, predicted, limits, settings.seed, by, settings.resamples
+        sample.eyes, observed, predicted, limits, settings.seed, by, settings.resamples, cut_points
+    )
+    formulas = [name for name in rivals if name not in equations]
+    margin = settings.margin or default_margin(target, observed)
+    errors = {name: observed - values for name, values in predicted.items()}
+    scores |= judge_methods(
+        HeldOutErrors.once(errors, sample.eyes["patient"]),
+        groups(sample.eyes, by, cut_points),
+        reference=reference,
+        formulas=formulas,
+        margin=margin,
+        limit=verdict_limit(target, observed),
     )
     notices = [n for rival in rivals.values() for n in rival.notices]
 
@@ -96,7 +120,9 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
         ),
         seed=settings.seed,
         **about(sample, target, list(rivals)),
-        formulas=[name for name in rivals if name not in equations],
+        formulas=formulas,
+        reference=reference,
+        margin=margin,
         limits=list(limits),
         zeroed_on=(ON_THE_COHORT if on_cohort else "separate set") if zeroed_on else None,
         training_eyes_scored=seen,
@@ -177,9 +203,10 @@ def _sample(
     target: Target,
     rivals: dict[str, Applied],
     by: list[str],
+    also_wanted: Sequence[str] = (),
 ) -> Sample:
     numbers = list(target.needs) if not target.is_refraction else [REFRACTION]
-    labels, optional = list(by), [*BIOMETRY, LENS]
+    labels, optional = list(by), [*BIOMETRY, LENS, *also_wanted]
     for rival in rivals.values():
         lens_numbers, lens_labels = rival.lens_needs(cohort)
         numbers += [*rival.model.needs, *lens_numbers]

@@ -26,12 +26,21 @@ from moeaelp.planning.training_eyes import lasting_measurements
 from moeaelp.planning.workload import Study
 from moeaelp.runs.manifests import FitManifest, digest, identity
 from moeaelp.runs.run import Run
+from moeaelp.scoring.held_out_errors import HeldOutErrors
 from moeaelp.scoring.influence import influence_table
-from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
+from moeaelp.scoring.predictions import (
+    default_limits,
+    default_margin,
+    eye_tables,
+    prediction_table,
+    verdict_limit,
+)
 from moeaelp.scoring.scored_equations import equation_table
+from moeaelp.scoring.verdict_tables import judge_methods
 from moeaelp.settings.commands import FitSettings
 from moeaelp.settings.keywords import command
 from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED
+from moeaelp.stats.groups import groups
 
 _RULES = (*PARETO_RULES, RECOMMENDED)
 
@@ -40,8 +49,8 @@ _RULES = (*PARETO_RULES, RECOMMENDED)
 def fit(cohort: CohortSource, settings: FitSettings) -> Run:
     """Find one front on all eyes, and the equation to keep.
 
-    The result has the tables `front`, `chosen`, `coefficient_intervals` and `accuracy`, and
-    `equation`, which `predict` takes.
+    The result has the tables `front`, `chosen`, `coefficient_intervals`, `accuracy` and
+    `verdicts`, and `equation`, which `predict` takes.
     """
     fitting = Fitting.of(read_cohort(cohort, settings), settings)
     manifest = fitting.manifest()
@@ -78,6 +87,11 @@ class Fitting:
         return [m for m in self.plan.methods if m == self.settings.method or m not in _RULES]
 
     @property
+    def margin(self) -> float:
+        target = self.plan.target
+        return self.settings.margin or default_margin(target, target.observed(self.sample.eyes))
+
+    @property
     def jobs(self) -> int:
         """Workers take seconds to start, which only slow refits repay."""
         method, paper = self.settings.method, self.settings.preset == "paper"
@@ -108,6 +122,8 @@ class Fitting:
             formulas=list(self.plan.formulas),
             coefficients=self.plan.coefficient_count(self.sample.eyes),
             limits=list(default_limits(target, target.observed(self.sample.eyes))),
+            reference=self.settings.reference_among(self.compared),
+            margin=self.margin,
             notices=self.sample.notices,
         )
 
@@ -127,7 +143,17 @@ class Fitting:
             for fold in self.folds
         ]
         found = self.sample.tables | own
-        found |= eye_tables(eyes, observed, once, manifest.limits, self.settings.seed)
+        found |= eye_tables(
+            eyes, observed, once, manifest.limits, self.settings.seed, cut_points=plan.cut_points
+        )
+        found |= judge_methods(
+            HeldOutErrors.of_study(results, self.folds, self.compared, eyes, plan.target, "once"),
+            groups(eyes, cut_points=plan.cut_points),
+            reference=manifest.reference,
+            formulas=plan.formulas,
+            margin=self.margin,
+            limit=verdict_limit(plan.target, observed),
+        )
         found |= {
             "chosen": _chosen(own, list(dict.fromkeys([*_RULES, method]))),
             "coefficient_intervals": _jackknife(models[method], [refit.model for refit in refits]),

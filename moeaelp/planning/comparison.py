@@ -11,7 +11,7 @@ import pandas as pd
 from moeaelp.arrays import Eyes, Floats
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.cohort.table import Cohort
-from moeaelp.errors import InputError, about_file
+from moeaelp.errors import about_file
 from moeaelp.methods.rules import LENS
 from moeaelp.planning import splits as splitting
 from moeaelp.planning.sample import Sample, match_lenses
@@ -80,7 +80,8 @@ class Comparison:
             folds = splitting.folds(eyes["patient"], settings.seed)
         fewest = min(split.train_eyes for split in (*splits, *folds))
         sample.notices.extend(plan.check_training(sample, fewest))
-        reference = _reference(settings.reference, plan.names)
+        usual = next(name for name in ("stepwise", "ols", plan.names[0]) if name in plan.names)
+        reference = settings.reference_among(plan.names) or usual
         return cls(settings, plan, sample, external, eyes, splits, folds, groups, by, reference)
 
     @cached_property
@@ -100,19 +101,12 @@ class Comparison:
         whole = [] if self.external else [splitting.all_eyes(self.sample.size)]
         families = self.plan.families()
         tasks = tuple((split, families) for split in (*self.splits, *extra, *whole))
-        return Study(eyes, self.plan.target, tasks, self.settings.seed, bool(self.external))
+        keep_models = self.folds is self.splits
+        return Study(eyes, self.plan.target, tasks, self.settings.seed, keep_models)
 
     @cached_property
     def observed(self) -> Floats:
         return self.plan.target.observed(self.eyes)
-
-
-def _reference(wanted: str | None, names: Sequence[str]) -> str:
-    if wanted is None:
-        return next(name for name in ("stepwise", "ols", names[0]) if name in names)
-    if wanted not in names:
-        raise InputError(f"--reference {wanted} is not among the methods: {', '.join(names)}.")
-    return wanted
 
 
 def _apart_from(training: Sample, external: Sample, numbers: Sequence[str]) -> Sample:

@@ -80,4 +80,5 @@ def group_splits(patient: Ints, group: np.ndarray, column: str) -> tuple[list[Sp
     names, code = np.unique(group[first][member], return_inverse=True)
     if not 2 <= len(names) <= 100:
         raise InputError(f"--hold-out needs 2 to 100 groups, and {column} has {len(names)}.")
-    return [Split("split", n + 1, code == n) for n in range(len(names))], names.tolist()
+    labels = [name if isinstance(name, str) else f"{name:.12g}" for name in names.tolist()]
+    return [Split("split", n + 1, code == n) for n in range(len(names))], labels

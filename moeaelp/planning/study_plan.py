@@ -16,6 +16,7 @@ from moeaelp.methods.method import Method
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS, LensColumn, informed_lenses, lens_groups
 from moeaelp.optics.formulas import FORMULAS
+from moeaelp.planning.cut_points import cut_columns, resolve_cut_points
 from moeaelp.planning.implant_files import read_implant
 from moeaelp.planning.predictors import (
     check_independent,
@@ -27,6 +28,7 @@ from moeaelp.planning.predictors import (
 from moeaelp.planning.sample import BIOMETRY, Sample, find_lens_column, has_a_constant_by_eye
 from moeaelp.settings.commands import CompareSettings, FitSettings
 from moeaelp.settings.names import METHODS, SELECTING, SPARSE
+from moeaelp.stats.groups import CutPoints
 from moeaelp.targets import (
     FITTED_OPTICS,
     OpticsChoice,
@@ -48,6 +50,7 @@ class StudyPlan:
     lens_column: LensColumn | None
     numbers: tuple[str, ...]  # every numeric column that an eye needs
     notices: tuple[str, ...]
+    cut_points: CutPoints
 
     @classmethod
     def of(
@@ -99,6 +102,7 @@ class StudyPlan:
             lens_column=find_lens_column(cohort),
             numbers=needed,
             notices=tuple(notices),
+            cut_points=resolve_cut_points(cohorts[-1], settings.cut_points),
         )
 
     @property
@@ -130,6 +134,7 @@ class StudyPlan:
     ) -> Sample:
         """The eyes on which every method can be scored. `also` names more needed numbers."""
         optional = list(dict.fromkeys([*BIOMETRY, *self.optional, *optional]))
+        optional += cut_columns(self.cut_points)
         has_ours = cohort.has(self.lens_column or "")
         lens_column = self.lens_column if has_ours else find_lens_column(cohort)
         sample = Sample.of(cohort, [*self.numbers, *also], labels, optional, lens_column)

@@ -1,11 +1,12 @@
-"""Differences in mean absolute error between methods, each with its interval."""
+"""The verdicts, differences and tests that a run saved, for the pairs that a report shows."""
 
 import numpy as np
 import pandas as pd
 
 from moeaelp.reporting.view import View
 from moeaelp.scoring.split_scores import overlap_ratio
-from moeaelp.stats.verdicts import SplitDifferences
+from moeaelp.scoring.verdict_tables import BEST_FORMULA, NO_ROLE, VERDICT_COLUMNS
+from moeaelp.stats.verdicts import corrected_t, share_won, verdicts
 
 SIGNIFICANT = 0.05
 
@@ -14,18 +15,6 @@ def by_split(view: View, metric: str) -> pd.DataFrame:
     """One row for each split and one column for each method."""
     table = view.table("split_metrics")
     return table.pivot(index="split", columns="method", values=metric)[view.methods]
-
-
-def over_splits(view: View, pairs: list[tuple[str, str]]) -> pd.DataFrame:
-    """The verdict of `verdicts.csv` for any pairs (method, against), such as one with ridge."""
-    methods, rivals = map(list, zip(*pairs, strict=True))
-    mae = by_split(view, "mae")
-    compared = SplitDifferences(
-        mae[methods].to_numpy().T - mae[rivals].to_numpy().T,
-        overlap_ratio(view.table("split_metrics"), view.study.eyes),
-    )
-    columns = {"method": methods, "against": rivals} | compared.columns(view.comparison.margin)
-    return pd.DataFrame(columns).assign(p_adjusted=pair_p(view, "corrected-t", pairs))
 
 
 def over_eyes(
@@ -38,20 +27,39 @@ def over_eyes(
         found[row.method_a, row.method_b] = row.value, row.low, row.high
         found[row.method_b, row.method_a] = -row.value, -row.high, -row.low
     columns = ["method", "against", "mae_difference", "low", "high"]
-    table = pd.DataFrame([(*pair, *found[pair]) for pair in pairs], columns=columns)
-    p = np.array(pair_p(view, "mae-bootstrap", pairs))
-    direction = np.where(table["mae_difference"] < 0, "better", "worse")
-    # The test and the interval resample differently, and a claim needs both.
-    is_clear = (p < SIGNIFICANT) & (table["low"] * table["high"] > 0)
-    return table.assign(p_adjusted=p, verdict=np.where(is_clear, direction, "inconclusive"))
+    return pd.DataFrame([(*pair, *found[pair]) for pair in pairs], columns=columns)
 
 
 def against_all(view: View, method: str) -> pd.DataFrame:
-    """`method` minus each other one: over splits if there are several, and else over eyes."""
-    pairs = [(method, other) for other in view.methods if other != method]
-    if pairs and view.splits > 1:
-        return over_splits(view, pairs)
-    return over_eyes(view, pairs) if pairs and view.has("differences") else pd.DataFrame()
+    """The verdict on `method` against each other one, with the columns of `verdicts.csv`.
+
+    Against the best formula, it is the verdict that allows for that formula's being picked.
+    """
+    rivals = [other for other in view.methods if other != method]
+    saved = view.table("verdicts")
+    if rivals and not has_every_verdict(view):
+        saved = _of_format_1(view, [(method, other) for other in rivals]).assign(
+            role=NO_ROLE,
+            mae=view.mae[method],
+            mae_against=lambda rows: rows["against"].map(view.mae),
+        )
+    saved = saved.reindex(columns=VERDICT_COLUMNS)
+    own = saved[(saved["method"] == method) & saved["against"].isin(rivals)]
+    own = own.sort_values("role", key=lambda role: role != BEST_FORMULA, kind="stable")
+    own = own.drop_duplicates("against")
+    return own.sort_values("against", key=lambda names: names.map(rivals.index), ignore_index=True)
+
+
+def in_groups(view: View, method: str, against: str, grouping: str = "al") -> pd.DataFrame:
+    """The verdict on one pair in each group. A run of format 1 has none."""
+    rows = view.table("group_verdicts")
+    is_pair = (rows["method"] == method) & (rows["against"] == against)
+    return rows[is_pair & (rows["grouping"] == grouping)]
+
+
+def has_every_verdict(view: View) -> bool:
+    """Whether the run was judged by today's rule, which saves every pair."""
+    return "group_verdicts" in view.run.tables
 
 
 def pair_p(
@@ -66,3 +74,37 @@ def pair_p(
     rows = tests.loc[tests["test"] == test, ["method_a", "method_b", column]].to_numpy()
     found = {frozenset((a, b)): p for a, b, p in rows}
     return [found.get(frozenset(pair), np.nan) for pair in pairs]
+
+
+def _of_format_1(view: View, pairs: list[tuple[str, str]]) -> pd.DataFrame:
+    """Format 1 saved only some pairs, by the corrected t test or by the bootstrap over eyes."""
+    if view.splits < 2:
+        if not view.has("differences"):
+            return pd.DataFrame(columns=["against"])
+        table = over_eyes(view, pairs).assign(
+            p=pair_p(view, "mae-bootstrap", pairs, "p"),
+            p_adjusted=pair_p(view, "mae-bootstrap", pairs),
+        )
+        is_clear = (table["p_adjusted"] < SIGNIFICANT) & (table["low"] * table["high"] > 0)
+        direction = np.where(table["mae_difference"] < 0, "better", "worse")
+        return table.assign(verdict=np.where(is_clear, direction, "inconclusive"))
+    methods, rivals = map(list, zip(*pairs, strict=True))
+    mae, margin = by_split(view, "mae"), view.comparison.margin
+    differences = mae[methods].to_numpy().T - mae[rivals].to_numpy().T
+    found = corrected_t(differences, overlap_ratio(view.table("split_metrics"), view.study.eyes))
+    low, high = found.interval()
+    return pd.DataFrame(
+        {
+            "method": methods,
+            "against": rivals,
+            "mae_difference": found.estimate,
+            "low": low,
+            "high": high,
+            "p": found.p,
+            "p_adjusted": pair_p(view, "corrected-t", pairs),
+            "verdict": verdicts(low, high, margin),
+            "share_won": share_won(differences),
+            "split_error": found.split_error,
+            "more_splits_could_change": found.more_splits_could_change(view.splits, margin),
+        }
+    )

@@ -104,6 +104,8 @@ class CohortManifest(Manifest):
     target: TargetFacts
     formulas: list[str]  # the methods that are built-in formulas or columns of predictions
     limits: list[float]
+    reference: str | None = None
+    margin: float | None = None  # None where nothing is judged, and in format 1 outside compare
 
 
 class TrainingManifest(CohortManifest):

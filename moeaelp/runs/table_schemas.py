@@ -45,14 +45,21 @@ TABLES = {
     "subgroups": _of_groups("grouping group method eyes small metric value low high"),
     "differences": _of_groups("metric method_a method_b value low high"),
     "bootstrap": _of_groups("metric method against left right count"),
+    "group_tests": _of_groups(
+        "grouping group eyes small test method_a method_b statistic p p_adjusted p_hommel"
+    ),
     "tests": _of_groups("test method_a method_b statistic p p_adjusted p_hommel"),
     # Over splits
     "splits": _of_eyes("split row set"),
+    "refit_errors": _of_eyes("fit method error"),
     "split_metrics": _of_groups(f"split {_ERRORS} sd_absolute r2 large_error_rate"),
     "summary": _of_groups(_ERRORS),
     "verdicts": _of_groups(
         "method against role mae_difference mae_ratio low high p verdict share_won split_error "
         "more_splits_could_change"
+    ),
+    "group_verdicts": _of_groups(
+        "grouping group method against eyes small mae mae_against mae_difference low high p verdict"
     ),
     "paper_splits": _of_groups(
         "split method against mae mae_against shapiro_p shapiro_p_against wilcoxon_p"

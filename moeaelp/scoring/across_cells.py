@@ -2,69 +2,64 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from moeaelp.planning.grid import labels_apart_from
 from moeaelp.runs.manifests import CompareManifest
 from moeaelp.runs.run import Run
-from moeaelp.scoring.split_scores import overlap_ratio
+from moeaelp.scoring.held_out_errors import HeldOutErrors
+from moeaelp.scoring.verdict_tables import NO_ROLE, judge_pairs
 from moeaelp.settings.study_files import Cell
-from moeaelp.stats.verdicts import SplitDifferences
 
-KEPT_TABLES = ("summary", "verdicts", "split_metrics", "excluded")
+KEPT_TABLES = ("summary", "verdicts", "excluded")
+
+
+class FinishedCell(NamedTuple):
+    run: Run  # with at least `KEPT_TABLES`
+    fitted: HeldOutErrors | None  # of the methods that use predictors, where the grid varies them
+    limit: float
 
 
 def across_cells(
-    cells: Sequence[Cell], described: pd.DataFrame, runs: Sequence[Run]
+    cells: Sequence[Cell], described: pd.DataFrame, finished: Sequence[FinishedCell]
 ) -> dict[str, pd.DataFrame]:
-    """`described` is the `cell_table`; each run has at least `KEPT_TABLES`."""
+    """`described` is the `cell_table`."""
     front = described.drop(columns="tasks")
 
     def joined(stem: str, left: pd.DataFrame) -> pd.DataFrame:
-        parts = [run.tables[stem].assign(cell=c.number) for c, run in zip(cells, runs, strict=True)]
+        numbered = zip(cells, finished, strict=True)
+        parts = [own.run.tables[stem].assign(cell=cell.number) for cell, own in numbered]
         return left.merge(pd.concat([p for p in parts if len(p)] or parts[:1]), on="cell")
 
+    verdicts = joined("verdicts", front)
     tables = {
         "cells": described,
         "summary": joined("summary", front),
-        "verdicts": joined("verdicts", front),
+        "verdicts": verdicts[verdicts["role"] != NO_ROLE].reset_index(drop=True),
         "excluded": joined("excluded", front[["cell"]]),
     }
-    if contrasts := list(_contrasts(cells, runs)):
+    if contrasts := [rows for rows in _contrasts(cells, finished) if len(rows)]:
         tables["contrasts"] = front.drop(columns="predictors").merge(
-            pd.DataFrame(contrasts), on="cell"
+            pd.concat(contrasts), on="cell"
         )
     return tables
 
 
-def _contrasts(cells: Sequence[Cell], runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
+def _contrasts(cells: Sequence[Cell], finished: Sequence[FinishedCell]) -> Iterator[pd.DataFrame]:
     """Each set of predictors against each earlier one: the same method, eyes and splits."""
-    alike: dict[tuple[str, ...], list[tuple[Cell, Run]]] = {}
-    for cell, run in zip(cells, runs, strict=True):
-        if run.facts.as_kind(CompareManifest).splits > 1:
-            alike.setdefault(labels_apart_from(cell, ["predictors"]), []).append((cell, run))
+    alike: dict[tuple[str, ...], list[tuple[Cell, FinishedCell]]] = {}
+    for cell, own in zip(cells, finished, strict=True):
+        alike.setdefault(labels_apart_from(cell, ["predictors"]), []).append((cell, own))
     pairs = (pair for group in alike.values() for pair in itertools.combinations(group, 2))
-    for (earlier, base), (cell, run) in pairs:
-        facts = run.facts.as_kind(CompareManifest)
-        methods = [m for m in facts.methods if m not in facts.formulas]
-        if not methods:
+    for (earlier, base), (cell, own) in pairs:
+        if own.fitted is None or base.fitted is None:
             continue
-        mae, base_mae = (
-            r.split_metrics.pivot(index="method", columns="split", values="mae")
-            .loc[methods]
-            .to_numpy()
-            for r in (run, base)
-        )
-        overlap = overlap_ratio(run.split_metrics, facts.eyes)
-        compared = SplitDifferences(mae - base_mae, overlap)
-        columns = {
-            "method": np.array(methods),
-            "mae": mae.mean(axis=1),
-            "mae_against": base_mae.mean(axis=1),
-        } | compared.columns(facts.margin)
-        named = {"predictors": cell.labels["predictors"], "against": earlier.labels["predictors"]}
-        for i in range(len(methods)):
-            yield {"cell": cell.number, **named, **{k: v[i].item() for k, v in columns.items()}}
+        count, margin = len(own.fitted.methods), own.run.facts.as_kind(CompareManifest).margin
+        places = range(count), range(count, 2 * count)
+        rows = judge_pairs(own.fitted.beside(base.fitted), *places, margin=margin, limit=own.limit)
+        rows = rows.drop(columns=["against", "eyes"]).assign(cell=cell.number)
+        rows.insert(0, "against", earlier.labels["predictors"])
+        rows.insert(0, "predictors", cell.labels["predictors"])
+        yield rows

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from moeaelp.arrays import Eyes, Floats, Ints
 from moeaelp.runs.table_schemas import TABLES
 from moeaelp.scoring.table_parts import (
+    FEWEST_PATIENTS_TO_TEST,
+    SMALL_GROUP,
     Rows,
     adjusted_tests,
     outcome_rows,
@@ -17,13 +19,11 @@ from moeaelp.scoring.table_parts import (
     table,
 )
 from moeaelp.stats import paired
-from moeaelp.stats.groups import groups
+from moeaelp.stats.groups import CutPoints, groups
 from moeaelp.stats.metrics import calibration, error_metrics, within, without_rounding
 from moeaelp.stats.patients import Patients
 from moeaelp.stats.resampling import Bootstrap, percentile_interval
 
-SMALL_GROUP = 30  # eyes
-FEWEST_PATIENTS_TO_TEST = 5
 BINS = 40
 BINNED_METRICS = ("mean_error", "sd", "mae", "medae", "rmse")
 PAIR_BLOCK = 2**21  # pairs × eyes compared at once, which bounds memory
@@ -41,6 +41,7 @@ def score_eyes(
     by: Sequence[str],
     resamples: int,
     seed: int,
+    cut_points: CutPoints | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Score and compare methods on the same eyes. An error is observed minus predicted.
 
@@ -65,7 +66,7 @@ def score_eyes(
 
     subgroups = [
         sample(members).metric_rows(grouping, group)
-        for grouping, group, members in groups(eyes, by)
+        for grouping, group, members in groups(eyes, by, cut_points)
     ]
     cohort = sample(slice(None))
     accuracy = {"method": methods, "eyes": len(observed)} | cohort.metrics

@@ -21,17 +21,14 @@ from moeaelp.stats.metrics import (
     at_least,
     calibration,
     centre,
-    divide,
     error_metrics,
     without_rounding,
 )
 from moeaelp.stats.paired import wilcoxon_test
 from moeaelp.stats.patients import Patients
-from moeaelp.stats.verdicts import SplitDifferences
+from moeaelp.stats.verdicts import corrected_t
 
-LEAST_SQUARES = "ols"
 ERROR_METRICS = ("mean_error", "sd", "mae", "medae", "rmse")
-VERDICT_COLUMNS = TABLES["verdicts"].columns
 PAPER_COLUMNS = TABLES["paper_splits"].columns
 
 
@@ -49,17 +46,15 @@ def score_splits(
     splits: Sequence[HeldOut],
     *,
     reference: str,
-    formulas: Sequence[str],
-    margin: float,
     large_error: float,
 ) -> dict[str, pd.DataFrame]:
     """Score and compare methods over splits. An error is observed minus predicted.
 
-    `margin` and `large_error` are in the target's unit. Every split has the same methods.
-    docs/statistics.md defines each score, test and verdict.
+    `large_error` is in the target's unit. Every split has the same methods.
+    docs/statistics.md defines each score and test.
 
-    With one split, `tests` and `verdicts` have no rows. NaN stands only for an SD of one value (one
-    split, or one held-out eye) and for Shapiro-Wilk on fewer than three eyes.
+    With one split, `tests` has no rows. NaN stands only for an SD of one value (one split,
+    or one held-out eye) and for Shapiro-Wilk on fewer than three eyes.
     """
     methods = list(splits[0].predicted)
     metric_rows, paper_rows = [], []
@@ -71,7 +66,6 @@ def score_splits(
     split_metrics = table(metric_rows)
 
     tests: list[Rows] = []
-    verdicts: list[Rows] = []
     if len(splits) > 1:
         overlap = overlap_ratio(split_metrics, splits[0].train_eyes + len(splits[0].observed))
         scores = {
@@ -79,13 +73,10 @@ def score_splits(
             for name in ("mae", "sd_absolute", "large_error_rate")
         }
         tests.extend(_test_rows(np.array(methods), scores, overlap))
-        for role, against in _rivals(methods, scores["mae"], reference, formulas).items():
-            verdicts.append(_verdict_rows(methods, against, role, scores["mae"], overlap, margin))
     return {
         "split_metrics": split_metrics,
         "summary": _summary(split_metrics),
         "tests": adjusted_tests(tests),
-        "verdicts": _without_self_comparisons(table(verdicts, VERDICT_COLUMNS)),
         "paper_splits": _without_self_comparisons(table(paper_rows, PAPER_COLUMNS)),
     }
 
@@ -148,39 +139,14 @@ def _test_rows(
     )
     sd = sd[:, np.isfinite(scores["sd_absolute"][0])]  # a split with one held-out eye has no SD
     outcomes = {
-        "corrected-t": SplitDifferences(mae, overlap).test(),
+        "corrected-t": corrected_t(mae, overlap).test(),
         "paper-wilcoxon-mae": wilcoxon_test(mae, _independent(mae)),
         "paper-wilcoxon-large-errors": wilcoxon_test(large, _independent(large)),
     }
     if sd.shape[1] > 1:
-        outcomes["paper-t-sd"] = SplitDifferences(sd, overlap=0).test()
+        outcomes["paper-t-sd"] = corrected_t(sd, overlap=0).test()
     for test, outcome in outcomes.items():
         yield outcome_rows(test, methods[a], methods[b], outcome)
-
-
-def _rivals(
-    methods: list[str], mae: Floats, reference: str, formulas: Sequence[str]
-) -> dict[str, str]:
-    mean_mae = dict(zip(methods, mae.mean(axis=1), strict=True))
-    ranked = sorted((name for name in formulas if name in methods), key=mean_mae.__getitem__)
-    rivals = {
-        "reference": reference,
-        "best formula": ranked[0] if ranked else None,
-        "least squares": LEAST_SQUARES,
-    }
-    return {role: name for role, name in rivals.items() if name is not None and name in methods}
-
-
-def _verdict_rows(
-    methods: list[str], against: str, role: str, mae: Floats, overlap: float, margin: float
-) -> Rows:
-    rival = methods.index(against)
-    differences = SplitDifferences(mae - mae[rival], overlap)
-    mean_mae = without_rounding(mae.mean(axis=1))
-    ratio = divide(mean_mae, mean_mae[rival], otherwise=np.where(mean_mae == 0, 1, np.inf))
-    row = {"method": methods, "against": against, "role": role, "mae_ratio": ratio}
-    row |= differences.columns(margin)
-    return {name: row[name] for name in VERDICT_COLUMNS}
 
 
 def _independent(values: Floats) -> Patients:

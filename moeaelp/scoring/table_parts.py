@@ -11,6 +11,8 @@ from moeaelp.errors import InputError
 from moeaelp.stats.multiplicity import holm, hommel
 from moeaelp.stats.paired import Outcome
 
+SMALL_GROUP = 30  # eyes
+FEWEST_PATIENTS_TO_TEST = 5
 TEST_COLUMNS = ("test", "method_a", "method_b", "statistic", "p")
 
 # Part of a table: columns of one length, or single values that hold for all its rows.

@@ -23,6 +23,7 @@ from moeaelp.settings.fitting import (
     TargetSettings,
     one_of,
 )
+from moeaelp.settings.judging import VerdictSettings
 from moeaelp.settings.names import FORMULA_NAMES, METHODS, RECOMMENDED
 from moeaelp.settings.output import Out, PoolSettings, RunSettings, TaskSettings, WriteSettings
 
@@ -34,7 +35,7 @@ def _one_or_more(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-class ScoreSettings(ReadSettings):
+class ScoreSettings(VerdictSettings, ReadSettings):
     predictions: Names = option(
         (), "Columns that hold other formulas' predictions, such as Kane,Barrett."
     )
@@ -50,12 +51,6 @@ class CompareSettings(PoolSettings, MethodSettings, ScoreSettings, TargetSetting
     splits: int = option(30, "Number of random splits.", ge=1, le=100_000)
     train: PositiveFloat | None = option(
         None, "Training eyes in a split: a count, or a fraction. By default 55/96."
-    )
-    reference: str | None = option(
-        None, "The method against which verdicts are given. By default stepwise."
-    )
-    margin: PositiveFloat | None = option(
-        None, "A difference in MAE too small to matter. By default 0.02 D or 0.015 mm."
     )
     external: Source = option(None, "Train on the whole cohort and test on this file.")
     hold_out: str | None = option(
@@ -81,7 +76,7 @@ class DemoSettings(CompareSettings):
     eyes: int = option(96, "Number of simulated eyes.", ge=1, le=1_000_000)
 
 
-class FitSettings(TaskSettings, MethodSettings, ReadSettings, TargetSettings):
+class FitSettings(TaskSettings, VerdictSettings, MethodSettings, ReadSettings, TargetSettings):
     method: Annotated[str, one_of(METHODS)] = option(
         RECOMMENDED, f"The equation to keep: one of {_METHODS}."
     )

@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
     p: Floats
 
 
-def t_test(estimate: Floats, standard_error: Floats, degrees: float) -> Outcome:
+def t_test(estimate: Floats, standard_error: Floats, degrees: float | Floats) -> Outcome:
     """Student's t test of an estimate against 0."""
     t = _studentise(without_rounding(estimate), standard_error)
     return Outcome(t, 2 * special.stdtr(degrees, -np.abs(t)))

@@ -30,3 +30,13 @@ class Patients:
         for total, row in zip(totals, values, strict=True):
             total[:] = np.bincount(self.of_eye, row, self.count)
         return totals
+
+    def sum_of_squares(self, values: NDArray[Any]) -> Floats:
+        """For each row, the sum of the squares of the patients' totals."""
+        totals = self.totals(values)
+        return np.einsum("ij,ij->i", totals, totals)
+
+    def variance_of_mean(self, values: Floats) -> Floats:
+        """The squared standard error of each row's mean, which allows for fellow eyes."""
+        centred = values - values.mean(axis=1, keepdims=True)
+        return self.sum_of_squares(centred) * self.count / (self.count - 1) / self.eyes**2

@@ -1,4 +1,4 @@
-"""Judging differences between methods over repeated splits of one cohort."""
+"""The verdict on a difference between two methods, and the eyes that it would take to reach one."""
 
 from dataclasses import dataclass
 
@@ -7,90 +7,75 @@ from numpy.typing import NDArray
 from scipy import special
 
 from moeaelp.arrays import Bools, Floats
-from moeaelp.stats.metrics import without_rounding
+from moeaelp.stats.metrics import divide, without_rounding
 from moeaelp.stats.paired import Outcome, t_test
 
-UPPER_QUANTILE = 0.975
+LEVEL = 0.05
+POWER = 0.8  # of the study that `eyes_needed` describes
+_Z = float(special.ndtri(1 - LEVEL / 2))
 
 
 @dataclass(frozen=True)
-class SplitDifferences:
-    """Differences in a loss, of shape (comparisons, splits); negative favours the first method.
+class Differences:
+    """Differences in a loss, one for each pair of methods. Negative favours the first."""
 
-    `overlap` is held-out eyes over training eyes. Splits share eyes, so the variance of the mean
-    difference does not fall as 1/splits but as 1/splits + overlap (Nadeau and Bengio's corrected
-    resampled t test). An overlap of 0 gives the plain paired t test.
-    """
-
-    differences: Floats
-    overlap: float
-
-    @property
-    def mean(self) -> Floats:
-        return without_rounding(self.differences.mean(axis=1))
-
-    @property
-    def split_error(self) -> Floats:
-        """The standard error due to the draw of splits, which more splits would remove."""
-        return self._sd / np.sqrt(self._splits)
-
-    @property
-    def cohort_error(self) -> Floats:
-        """The standard error due to the draw of the cohort, which only more eyes would lessen."""
-        return self._sd * np.sqrt(self.overlap)
-
-    @property
-    def share_won(self) -> Floats:
-        """The share of splits in which the first method has the smaller loss; a tie is half."""
-        return (1 - np.sign(without_rounding(self.differences)).mean(axis=1)) / 2
+    estimate: Floats
+    error: Floats  # the standard error
+    degrees: Floats
+    split_error: Floats  # the standard error that is due to the draw of splits
+    cohort_error: Floats  # the standard error that endless splits would leave
 
     def test(self) -> Outcome:
-        return t_test(self.mean, self._standard_error, self._splits - 1)
+        return t_test(self.estimate, self.error, self.degrees)
 
-    def interval(self) -> tuple[Floats, Floats]:
-        """The 95 % interval of the mean difference."""
-        reach = self._critical_t * self._standard_error
-        return self.mean - reach, self.mean + reach
+    @property
+    def p(self) -> Floats:
+        return self.test().p
 
-    def verdicts(self, margin: float) -> NDArray[np.str_]:
-        return verdicts(*self.interval(), margin)
+    def interval(self, level: float = LEVEL) -> tuple[Floats, Floats]:
+        reach = special.stdtrit(self.degrees, 1 - level / 2) * self.error
+        return self.estimate - reach, self.estimate + reach
 
-    def more_splits_could_change(self, margin: float) -> Bools:
+    def against_the_best(self) -> tuple[float, float, float]:
+        """Low, high and p for one method minus the truly best of its rivals, from all those pairs.
+
+        To beat the best, it must beat each, which needs no adjustment. To lose to the best, it need
+        lose to only one, and the luckiest has been picked, so that side has Bonferroni's.
+        """
+        rivals = len(self.estimate)
+        low, high = self.interval(LEVEL / rivals)[0].max(), self.interval()[1].max()
+        is_behind = self.estimate > 0
+        p = min(1, rivals * self.p[is_behind].min()) if is_behind.any() else self.p.max()
+        return low, high, p
+
+    def more_splits_could_change(self, splits: int, margin: float) -> Bools:
         """Whether endless splits could give another verdict, wherever their mean may settle."""
-        settled = self.mean + np.outer([-1, 0, 1], self._critical_t * self.split_error)
-        reach = special.ndtri(UPPER_QUANTILE) * self.cohort_error
+        if splits < 2:
+            return np.ones(len(self.estimate), dtype=bool)
+        drift = special.stdtrit(splits - 1, 1 - LEVEL / 2) * self.split_error
+        settled = self.estimate + np.outer([-1, 0, 1], drift)
+        reach = _Z * self.cohort_error
         possible = verdicts(settled - reach, settled + reach, margin)
-        return np.any(possible != self.verdicts(margin), axis=0)
+        return np.any(possible != verdicts(*self.interval(), margin), axis=0)
 
-    def columns(self, margin: float) -> dict[str, np.ndarray]:
-        """All of the above, under the names that tables give them."""
-        low, high = self.interval()
-        return {
-            "mae_difference": self.mean,
-            "low": low,
-            "high": high,
-            "p": self.test().p,
-            "verdict": self.verdicts(margin),
-            "share_won": self.share_won,
-            "split_error": self.split_error,
-            "more_splits_could_change": self.more_splits_could_change(margin),
-        }
 
-    @property
-    def _splits(self) -> int:
-        return self.differences.shape[1]
+def corrected_t(differences: Floats, overlap: float) -> Differences:
+    """Nadeau and Bengio's corrected resampled t test, from (pairs, splits).
 
-    @property
-    def _sd(self) -> Floats:
-        return without_rounding(self.differences).std(axis=1, ddof=1)
+    `overlap` is held-out eyes over training eyes, and 0 gives the plain paired t test. The
+    correction is far too large where few of the eyes train, so no verdict rests on it.
+    """
+    splits = differences.shape[1]
+    sd = without_rounding(differences).std(axis=1, ddof=1)
+    split_error, cohort_error = sd / np.sqrt(splits), sd * np.sqrt(overlap)
+    error, degrees = np.hypot(split_error, cohort_error), np.full(len(sd), splits - 1.0)
+    estimate = without_rounding(differences.mean(axis=1))
+    return Differences(estimate, error, degrees, split_error, cohort_error)
 
-    @property
-    def _standard_error(self) -> Floats:
-        return np.hypot(self.split_error, self.cohort_error)
 
-    @property
-    def _critical_t(self) -> float:
-        return special.stdtrit(self._splits - 1, UPPER_QUANTILE)
+def share_won(differences: Floats) -> Floats:
+    """For each row of (pairs, splits), the share of splits below 0. A tie counts half."""
+    return (1 - np.sign(without_rounding(differences)).mean(axis=1)) / 2
 
 
 def verdicts(low: Floats, high: Floats, margin: float) -> NDArray[np.str_]:
@@ -104,3 +89,26 @@ def verdicts(low: Floats, high: Floats, margin: float) -> NDArray[np.str_]:
         ["equivalent", "better", "worse"],
         "inconclusive",
     )
+
+
+def eyes_needed(estimate: Floats, low: Floats, high: Floats, margin: float, eyes: int) -> Floats:
+    """About how many eyes in all would settle each inconclusive verdict; NaN for the others.
+
+    It is the fewer of two numbers: the eyes that would show a difference, and those that would
+    show equivalence. The difference is taken as hypot(estimate, standard error), the root mean
+    square of those that the interval allows. The estimate alone is too often near 0 by chance.
+
+    >>> eyes_needed(np.array([-0.03, -0.09]), np.array([-0.07, -0.13]), np.array([0.01, -0.05]),
+    ...             margin=0.02, eyes=100)
+    array([250.,  nan])
+    """
+    error = np.where(estimate > 0, estimate - low, high - estimate) / _Z
+    to_differ = divide((_Z + special.ndtri(POWER)) * error, np.hypot(estimate, error), np.inf)
+    room = np.maximum(margin - np.abs(estimate), 0)
+    widest = np.maximum(estimate - low, high - estimate) / _Z
+    # Equivalence can fail at either end, so each end is given half of the chance to fail.
+    to_agree = divide((_Z + special.ndtri((1 + POWER) / 2)) * widest, room, np.inf)
+    is_open = (verdicts(low, high, margin) == "inconclusive") & np.isfinite(error)
+    needed = np.where(is_open, eyes * np.minimum(to_differ, to_agree) ** 2, np.nan)
+    step = 10 ** np.maximum(np.floor(np.log10(needed)) - 1, 0)  # two figures are all it has
+    return np.ceil(needed / step) * step

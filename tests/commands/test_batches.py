@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 import moeaelp
 from moeaelp import InputError
@@ -42,25 +41,13 @@ def test_predictor_sets_are_compared_on_the_same_eyes(study, cohort):
     assert contrast["mae_against"] == pytest.approx(alone["mae"][0])
 
 
-def test_a_contrast_allows_for_the_eyes_that_splits_share(study, cohort):
-    contrast = moeaelp.batch(study).contrasts.query("train == '60'").iloc[0]
-    options = {"methods": "ols", "splits": 5, "train": 60, "resamples": 100, "jobs": 1}
-    long, short = (
-        moeaelp.compare(cohort[10:], predictors=names, **options).split_metrics
-        for names in ("al,aqd,lt", "al")
-    )
-    held_out = long["eyes"].mean()
-    error = (long["mae"] - short["mae"]).std() * np.sqrt(1 / 5 + held_out / (110 - held_out))
-    assert contrast["high"] - contrast["low"] == pytest.approx(2 * stats.t.ppf(0.975, 4) * error)
-
-
 def test_a_batch_resumes_and_its_cells_are_runs(study, no_report, tmp_path, caplog):
     out = tmp_path / "out"
     first = moeaelp.batch(study, out=out)
     before = saved_tables(out)
-    (out / "cells/2/tasks/split-3-ols.zip").unlink()
+    (out / "cells/2/summary.csv").unlink()
     moeaelp.batch(study, out=out)
-    assert "127 of 128 tasks were already done" in caplog.text
+    assert "3 of 4 comparisons were already done" in caplog.text
     assert saved_tables(out) == before
     cell = moeaelp.load_run(out / "cells/2").summary
     pd.testing.assert_series_equal(

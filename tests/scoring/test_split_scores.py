@@ -22,39 +22,14 @@ def held_out(sizes, splits=30, eyes=41, own_noise=0.02):
     return result
 
 
-def score(splits, reference="stepwise", margin=0.02):
-    return score_splits(
-        splits, reference=reference, formulas=["srkt", "haigis"], margin=margin, large_error=0.3
-    )
+def score(splits, reference="stepwise"):
+    return score_splits(splits, reference=reference, large_error=0.3)
 
 
-def test_each_verdict_and_each_role():
-    sizes = {"pareto": 0.2, "stepwise": 0.3, "ols": 0.3, "srkt": 0.6, "haigis": 0.5}
-    verdicts = score(held_out(sizes))["verdicts"]
-    assert dict(zip(verdicts["role"], verdicts["against"], strict=True)) == {
-        "reference": "stepwise",
-        "best formula": "haigis",
-        "least squares": "ols",
-    }
-    rows = verdicts.query("role == 'reference'").set_index("method")
-    assert rows["verdict"].tolist() == ["better", "equivalent", "worse", "worse"]
-    assert rows.loc["pareto", "share_won"] == 1
-    assert rows.loc["pareto", "mae_ratio"] == pytest.approx(2 / 3, abs=0.01)
-    assert not rows["more_splits_could_change"].any()
-
-
-def test_few_splits_are_inconclusive_and_say_that_more_could_help():
-    splits = held_out({"pareto": 0.27, "stepwise": 0.3}, splits=2, own_noise=0.1)
-    row = score(splits)["verdicts"].iloc[0]
-    assert row["verdict"] == "inconclusive"
-    assert row["more_splits_could_change"]
-
-
-def test_one_split_has_metrics_and_the_papers_tests_but_no_verdict():
+def test_one_split_has_metrics_and_the_papers_tests():
     (split,) = held_out({"pareto": 0.28, "stepwise": 0.3}, splits=1, own_noise=0.1)
     tables = score([split])
     assert tables["tests"].empty and "p_adjusted" in tables["tests"]
-    assert tables["verdicts"].empty and "verdict" in tables["verdicts"]
 
     a, b = (np.abs(split.observed - values) for values in split.predicted.values())
     row = tables["paper_splits"].iloc[0]
@@ -66,28 +41,25 @@ def test_one_split_has_metrics_and_the_papers_tests_but_no_verdict():
 
 
 @pytest.mark.parametrize("size", [0, 0.3])
-def test_identical_methods_are_equivalent(size):
-    tables = score(held_out({"pareto": size, "stepwise": size}, own_noise=1e-14), margin=0)
+def test_identical_methods_do_not_differ(size):
+    tables = score(held_out({"pareto": size, "stepwise": size}, own_noise=1e-14))
     assert not any(table.isna().any(axis=None) for table in tables.values())
     assert (tables["tests"]["p"] == 1).all()
-    row = tables["verdicts"].iloc[0]
-    assert (row["verdict"], row["share_won"]) == ("equivalent", 0.5)
-    assert row["mae_ratio"] == pytest.approx(1)
 
 
 def test_one_method_that_is_not_the_reference():
     tables = score(held_out({"pareto": 0.3}))
     assert len(tables["summary"]) == 1
-    assert all(tables[name].empty for name in ("tests", "verdicts", "paper_splits"))
+    assert all(tables[name].empty for name in ("tests", "paper_splits"))
 
 
 def test_a_split_with_one_held_out_eye_spoils_no_summary():
     sizes = {"pareto": 0.2, "stepwise": 0.3}
     tables = score(held_out(sizes, splits=3) + held_out(sizes, splits=1, eyes=1))
-    assert not any(tables[name].isna().any(axis=None) for name in ("summary", "tests", "verdicts"))
+    assert not any(tables[name].isna().any(axis=None) for name in ("summary", "tests"))
 
 
-def test_the_verdict_holds_its_level_where_the_papers_test_does_not():
+def test_the_corrected_test_holds_its_level_where_the_papers_test_does_not():
     rates = rejection_rates(split_p_values, (96, 5), cohorts=200, seed=0)
     assert rates["corrected-t"] <= 0.07
     assert rates["paper-wilcoxon-mae"] > 0.3

@@ -12,7 +12,7 @@ from moeaelp.stats.metrics import calibration, error_metrics
 from moeaelp.stats.multiplicity import holm, hommel
 from moeaelp.stats.patients import Patients
 from moeaelp.stats.resampling import Bootstrap
-from moeaelp.stats.verdicts import SplitDifferences
+from moeaelp.stats.verdicts import corrected_t, verdicts
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_calibration(rng):
 def test_splits_without_overlap_give_the_paired_t_test(rng):
     differences = rng.normal(0.3, 1, (4, 12))
     expected = stats.ttest_1samp(differences, 0, axis=1)
-    found = SplitDifferences(differences, overlap=0)
+    found = corrected_t(differences, overlap=0)
     assert found.test().p == pytest.approx(expected.pvalue)
     assert np.array(found.interval()) == pytest.approx(np.array(expected.confidence_interval()))
 
@@ -113,4 +113,7 @@ def test_the_percentile_interval_is_scipys(rng):
 def test_equivalence_is_two_one_sided_tests(rng):
     differences = rng.normal(np.linspace(-1, 1, 40)[:, None], 1, (40, 30))
     expected = [sm.stats.DescrStatsW(row).ttost_mean(-0.7, 0.7)[0] < 0.025 for row in differences]
-    assert list(SplitDifferences(differences, overlap=0).verdicts(0.7) == "equivalent") == expected
+    assert (
+        list(verdicts(*corrected_t(differences, overlap=0).interval(), 0.7) == "equivalent")
+        == expected
+    )

@@ -62,7 +62,7 @@ def test_table_2_of_the_main_paper():
         HeldOut(number, 55, np.zeros(41), {"smr": a + sd_a * shape, "moea": b + sd_b * shape})
         for number, (a, sd_a, b, sd_b) in enumerate(printed, start=1)
     ]
-    tables = score_splits(splits, reference="smr", formulas=[], margin=0.01, large_error=0.3)
+    tables = score_splits(splits, reference="smr", large_error=0.3)
 
     assert tables["summary"]["mae"].round(3).tolist() == [0.122, 0.116]
     assert tables["summary"]["mae_sd_over_splits"].round(3).tolist() == [0.021, 0.014]
@@ -72,7 +72,6 @@ def test_table_2_of_the_main_paper():
     p = tables["tests"].set_index("test")["p"]
     assert round(p["paper-t-sd"], 4) == 0.0380
     assert round(p["corrected-t"], 3) == 0.768
-    assert tables["verdicts"]["verdict"].tolist() == ["inconclusive"]
 
 
 def test_worked_example_of_the_metrics():

@@ -10,13 +10,14 @@ from moeaelp.reporting.contrasts import over_eyes, pair_p
 from moeaelp.reporting.formatting import estimate, number, p_value, with_unit
 from moeaelp.reporting.tables.printed import Columns, Table, printed
 from moeaelp.reporting.view import View, column_label
-from moeaelp.scoring.eye_scores import SMALL_GROUP
+from moeaelp.scoring.table_parts import SMALL_GROUP
 
 METRICS = {"mean_error": "Mean error", "sd": "SD", "mae": "MAE", "medae": "MedAE", "rmse": "RMSE"}
 METRIC_NOTE = (
     "An error is observed minus predicted. SD: standard deviation of the errors; MAE and MedAE: "
     "mean and median absolute error; RMSE: root mean squared error."
 )
+SMALL_NOTE = f"† Fewer than {SMALL_GROUP} eyes: read with caution."
 _GROUPINGS = {"al": "Axial length", "k": "Keratometry", "acd": "Anterior chamber depth"}
 _TESTS = {
     "sd-hc4": "SD (HC4)",
@@ -35,6 +36,12 @@ def metric_columns(view: View, scores: pd.DataFrame) -> Columns:
         with_unit(label, view.unit): [number(value, view.decimals) for value in scores[metric]]
         for metric, label in METRICS.items()
     }
+
+
+def group_label(row: Any) -> str:
+    """For a row with `grouping`, `group` and `small`."""
+    grouping = _GROUPINGS.get(row.grouping) or column_label(row.grouping)
+    return f"{grouping} {row.group} †" if row.small else f"{grouping} {row.group}"
 
 
 def share_columns(view: View) -> dict[str, float]:
@@ -169,11 +176,7 @@ def _subgroups(view: View, stem: str, table: pd.DataFrame, source: str) -> Table
         return found[row.grouping, row.group, row.method, metric]
 
     columns = {
-        "Group": [
-            f"{_GROUPINGS.get(row.grouping) or column_label(row.grouping)} {row.group}"
-            + (" †" if row.small else "")
-            for row in rows
-        ],
+        "Group": list(map(group_label, rows)),
         "Method": [view.label(row.method) for row in rows],
         "Eyes": [row.eyes for row in rows],
     }
@@ -188,7 +191,7 @@ def _subgroups(view: View, stem: str, table: pd.DataFrame, source: str) -> Table
         shares = [number(100 * measured(row, name)[0], 1) for row in rows]
         columns[f"Within ±{view.limit(limit)} (%)"] = shares
     note = (
-        f"† Fewer than {SMALL_GROUP} eyes: read with caution. In brackets, 95% bootstrap intervals "
+        f"{SMALL_NOTE} In brackets, 95% bootstrap intervals "
         f"over patients. {stem}.csv has every metric with its interval."
     )
     title = "Prediction errors by group"

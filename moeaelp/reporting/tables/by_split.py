@@ -1,12 +1,13 @@
-"""Tables of errors and verdicts over repeated splits into training and held-out eyes."""
+"""Tables of errors over repeated splits into training and held-out eyes."""
 
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from moeaelp.reporting.contrasts import SIGNIFICANT, against_all, by_split, pair_p
-from moeaelp.reporting.formatting import estimate, mean_and_sd, number, p_value, with_unit
+from moeaelp.reporting.contrasts import SIGNIFICANT, by_split, pair_p
+from moeaelp.reporting.formatting import mean_and_sd, number, p_value, with_unit
 from moeaelp.reporting.tables.by_eye import METRIC_NOTE, metric_columns
+from moeaelp.reporting.tables.judged import verdict_tables as verdict_tables
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import View
 
@@ -19,58 +20,6 @@ _PAPER_TESTS = {
     "paper-t-sd": "SD of absolute error (paired t)",
     "paper-wilcoxon-large-errors": "Large errors (Wilcoxon)",
 }
-
-
-def verdict_columns(rows: pd.DataFrame, decimals: Iterable[int]) -> dict[str, Iterable[object]]:
-    bounds = rows[["mae_difference", "low", "high"]].to_numpy()
-    return {
-        "Verdict": rows["verdict"],
-        "MAE difference (95% interval)": [
-            estimate(value, low, high, places + 1)
-            for (value, low, high), places in zip(bounds, decimals, strict=False)
-        ],
-        "P": map(p_value, rows["p"]),
-        "Splits won (%)": [number(100 * share, 0) for share in rows["share_won"]],
-    }
-
-
-def verdict_tables(view: View) -> Iterator[Table]:
-    if view.splits < 2 or len(view.methods) < 2:
-        return
-    own = against_all(view, view.lead)
-    title = f"{view.label(view.lead)} against each other method"
-    yield _verdicts(view, "verdicts", title, own)
-    saved = view.table("verdicts")
-    for role, name in (("reference", "verdicts_reference"), ("best formula", "verdicts_formula")):
-        rows = saved[(saved["role"] == role) & saved["against"].isin(view.methods)]
-        if len(rows):
-            title = f"Each method against the {role}, {view.label(rows['against'].iloc[0])}"
-            pairs = list(zip(rows["method"], rows["against"], strict=True))
-            rows = rows.assign(p_adjusted=pair_p(view, "corrected-t", pairs))
-            yield _verdicts(view, name, title, rows)
-
-
-def _verdicts(view: View, name: str, title: str, rows: pd.DataFrame) -> Table:
-    varying = "against" if name == "verdicts" else "method"
-    columns = {varying.capitalize(): map(view.label, rows[varying])} | verdict_columns(
-        rows, [view.decimals] * len(rows)
-    )
-    columns["P (Holm)"] = map(p_value, rows["p_adjusted"])
-    unit = f", in {view.unit}," if view.unit else ""
-    notes = [
-        f"Differences in held-out MAE{unit} over {view.splits:,} "
-        "splits, by the corrected resampled t test; negative is better. Equivalent: the interval "
-        f"lies within ±{view.limit(view.comparison.margin)}. Inconclusive: these eyes cannot "
-        "settle it. Verdicts and intervals are unadjusted; Holm's p allows for all pairs of the "
-        "run."
-    ]
-    if view.scheme == "random":
-        unsettled = rows["more_splits_could_change"].astype(bool)
-        columns["Verdict"] = rows["verdict"].mask(unsettled, rows["verdict"] + " *")
-        columns["Split error"] = [number(v, view.decimals + 1) for v in rows["split_error"]]
-        notes.append("Split error: the standard error that is due to the draw of splits.")
-        notes.append("* More splits could change this verdict." if unsettled.any() else "")
-    return printed(view, name, title, columns, *notes, labels=2)
 
 
 def split_tables(view: View) -> Iterator[Table]:

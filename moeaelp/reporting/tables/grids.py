@@ -6,14 +6,14 @@ import pandas as pd
 
 from moeaelp.reporting.formatting import decimals_for, number
 from moeaelp.reporting.tables.by_eye import METRIC_NOTE
-from moeaelp.reporting.tables.by_split import verdict_columns
+from moeaelp.reporting.tables.judged import verdict_columns
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import View
 from moeaelp.runs.manifests import BatchManifest
 
 _VERDICT_NOTE = (
-    "Verdicts are from the corrected resampled t test, unadjusted for the size of the grid: among "
-    "many, some will be wrong by chance. Inconclusive does not mean equal."
+    "Verdicts are not adjusted for the size of the grid: among many, some will be wrong by chance. "
+    "Inconclusive does not mean equal."
 )
 
 
