@@ -19,6 +19,7 @@ _METAVARS = {
     "equation": "FILE",
     "external": "FILE",
     "implant": "FILE",
+    "prior": "PATH",
     "zero": "FILE|cohort",
     "scheduler": "ADDRESS",
     "out": "PATH",

@@ -16,6 +16,7 @@ from moeaelp.cohort.eyes.two_eyes import one_row_per_eye
 from moeaelp.cohort.files.cells import folded, parse_number
 from moeaelp.cohort.files.sheet import Sheet
 from moeaelp.cohort.headers.overview import describe_headers
+from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.sources import doubt_on_encoding, find_sources
 from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.values.catalogue import ColumnCatalogue
@@ -77,6 +78,12 @@ class Cohort:
             "keratometric_index" in self._settings.model_fields_set,
         )
         return index is not None and not (index.headers or is_given)
+
+    @property
+    def unconfirmed_depth(self) -> tuple[str, SourceColumn] | None:
+        """The file's only chamber depth and what it was taken for, unless an option said which."""
+        depths = list(self._catalogue.depth_sources.items())
+        return depths[0] if len(depths) == 1 and not depths[0][1].forced else None
 
     @property
     def numeric_names(self) -> list[str]:

@@ -20,6 +20,7 @@ from moeaelp.optics.optimising import free_constants, optimise_constants
 from moeaelp.planning.applying import UNNAMED_LENS
 from moeaelp.planning.sample import BIOMETRY, Sample, about, find_lens_column, has_a_constant_by_eye
 from moeaelp.planning.study_plan import cautions, check_constants_are_used
+from moeaelp.planning.surprises import without_surprises
 from moeaelp.runs.manifests import ConstantsManifest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.predictions import default_limits, eye_tables, prediction_table
@@ -126,6 +127,7 @@ def _sample(cohort: Cohort, settings: ConstantsSettings) -> Sample:
         [*BIOMETRY, *(name for formula in formulas for name in formula.optional)],
         find_lens_column(cohort),
     )
+    sample = without_surprises(sample, settings)
     if not on_positions:
         return sample
     haigis = Target(name=BACK_CALCULATED, optics=OpticsChoice(name="haigis"))

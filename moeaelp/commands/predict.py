@@ -16,6 +16,7 @@ from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS, FormulaRule
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.planning.applying import Applied, apply_equation, apply_formula
+from moeaelp.planning.depth_shift import check_depth_against
 from moeaelp.planning.sample import Sample, row_table
 from moeaelp.planning.study_plan import check_constants_are_used
 from moeaelp.runs.files import save_table
@@ -70,12 +71,11 @@ def predict_eyes(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table of predictions, and notices."""
     model = applied.model
-    refits = [refit.model for refit in equation.intervals.refits] if equation else []
     numbers, labels = applied.lens_needs(cohort)
     may_be_empty = list(model.optional)
     if model.target.optics:
         may_be_empty += ["iol_power", "target_refraction"]
-    for_intervals = dict.fromkeys(name for refit in refits for name in refit.needs)
+    for_intervals = equation.intervals.needs if equation else ()
     sample = Sample.of(
         cohort,
         [*model.needs, *numbers],
@@ -86,6 +86,8 @@ def predict_eyes(
     )
     blank = dict.fromkeys([*for_intervals, "iol_power"], np.full(sample.size, np.nan))
     eyes = applied.with_lenses(blank | dict(sample.eyes))
+    if equation:
+        check_depth_against(equation, cohort, eyes)
 
     with np.errstate(all="ignore"):
         columns, notes = _outcomes(model, eyes, "iol_power" in sample.eyes)
@@ -166,10 +168,8 @@ def _uncertainty(
     if equation.model.target.is_refraction:
         power = eyes["iol_power"]
         eyes = {**eyes, "iol_power": np.where(np.isnan(power), columns["power_for_target"], power)}
-    low, high = equation.intervals.bounds(eyes)
-    notes["no interval: too few training eyes, or a predictor of a refit is missing"] = np.isnan(
-        low
-    )
+    low, high = equation.intervals.bounds(equation.model, eyes)
+    notes["no interval: too few training eyes, or a measurement is missing"] = np.isnan(low)
     for lens, count in equation.lenses.items():
         if count < _FEW_EYES:
             notes[f"{lens} had only {counted(count, 'training eye')}"] = eyes[LENS] == lens
@@ -178,4 +178,10 @@ def _uncertainty(
         marked = (eyes[name] < least) | (eyes[name] > most)
         notes[f"{name} is outside the training range, {least:g} to {most:g}"] = marked
         outside |= marked
+    if likeness := equation.likeness:
+        unlike = (likeness.distance(eyes) > likeness.limit) & ~outside
+        notes["each measurement is in range, but together they are unlike the training eyes"] = (
+            unlike
+        )
+        outside |= unlike
     return {"low": low, "high": high, "outside_training_range": outside}

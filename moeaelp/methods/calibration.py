@@ -39,6 +39,12 @@ class Calibration:
     def slopes(self) -> Floats:
         return self.member[len(self.family.terms) :]
 
+    def of_optics(self, eyes: Eyes) -> tuple[Floats, Floats]:
+        """Each refraction's derivatives in the optics' terms, and the covariance of those terms."""
+        first, level = len(self.family.terms), np.full(count(eyes), TYPICAL_POSITION)
+        derivatives = self.family.tangent(eyes, self.member, level)[2]
+        return derivatives[:, :first], self.covariance[:first, :first]
+
     def slope_covariance(self, predictors: tuple[str, ...]) -> Floats:
         """Of these predictors' slopes, once the optics and the other slopes are fixed."""
         own = [len(self.family.terms) + self.family.predictors.index(n) for n in predictors]

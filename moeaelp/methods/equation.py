@@ -16,6 +16,8 @@ from moeaelp.methods.fingerprints import Fingerprints
 from moeaelp.methods.intervals import Intervals
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LensColumn
+from moeaelp.methods.uncertainty.likeness import Likeness
+from moeaelp.methods.uncertainty.scaled_intervals import ScaledIntervals
 from moeaelp.settings.names import EQUATION_FILE
 from moeaelp.storage.formats import Content, StoredFormat
 from moeaelp.storage.replacing import settled
@@ -55,8 +57,12 @@ class Equation(Saved):
     keratometric_index: float | None  # with which K gave the training eyes' radii
     ranges: dict[str, tuple[float, float]]
     training_eyes: int
-    intervals: Intervals
+    intervals: ScaledIntervals | Intervals = Field(discriminator="kind")
     fingerprints: Fingerprints | None = Field(None, exclude=True)  # only format 1 had them
+
+    @property
+    def likeness(self) -> Likeness | None:
+        return self.intervals.likeness if isinstance(self.intervals, ScaledIntervals) else None
 
     def as_json(self) -> Content:
         content = self.model_dump(mode="json")

@@ -2,12 +2,16 @@
 
 import importlib
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from moeaelp.methods.fixed import FixedFormula, SuppliedPredictions
 from moeaelp.methods.method import Method
 from moeaelp.optics.formulas import own_constants
 from moeaelp.settings.fitting import MethodSettings
 from moeaelp.settings.names import METHODS, PARETO_RULES
+
+if TYPE_CHECKING:
+    from moeaelp.methods.priors.source import SourceEquation
 
 
 def build_families(
@@ -16,6 +20,7 @@ def build_families(
     settings: MethodSettings,
     supplied: tuple[str, ...] = (),
     threads: int = 1,
+    source: "SourceEquation | None" = None,
 ) -> tuple[Method, ...]:
     """A family's module is imported only if it is asked for: scikit-learn is slow to load."""
     # Only these fields go to workers; a command's other settings may hold a whole table.
@@ -28,7 +33,7 @@ def build_families(
         constants = own_constants(family, settings.constants, names)
         own_settings = settings.model_copy(update={"constants": constants})
         families.append(
-            _family_class(family)(family, tuple(own), predictors, own_settings, threads)
+            _family_class(family)(family, tuple(own), predictors, own_settings, threads, source)
         )
     if supplied:
         families.append(SuppliedPredictions("supplied", supplied, predictors, settings))

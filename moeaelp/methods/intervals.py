@@ -34,7 +34,11 @@ class Intervals(Saved):
     coverage: float = Field(gt=0, lt=1)
     refits: tuple[Refit, ...] = Field(min_length=1)
 
-    def bounds(self, eyes: Eyes) -> tuple[Floats, Floats]:
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for refit in self.refits for name in refit.model.needs))
+
+    def bounds(self, model: Model, eyes: Eyes) -> tuple[Floats, Floats]:
         """Low and high for each eye's outcome; NaN if too few eyes were seen."""
         centres = np.column_stack([refit.model.predict(eyes) for refit in self.refits])
         residuals = np.concatenate([refit.residuals for refit in self.refits])

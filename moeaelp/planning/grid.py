@@ -14,7 +14,7 @@ from moeaelp.settings.names import PARETO_RULES
 from moeaelp.settings.study_files import Cell
 
 # Cells that differ only in these use the same eyes, and so can be set side by side.
-_SAME_EYES = ("predictors", "methods", "optics", "train_on")
+_SAME_EYES = ("predictors", "methods", "optics", "train_on", "prior")
 
 
 def prepare(cells: Sequence[Cell]) -> list[Comparison]:

@@ -32,6 +32,9 @@ class ReadSettings(Settings):
     exclude_invalid: bool = option(
         False, "Leave out eyes with an impossible value, and do not stop."
     )
+    keep_surprises: bool = option(
+        False, "Keep eyes whose refraction is over 4 D from the formulas', and do not stop."
+    )
     where: str | None = option(
         None, "Keep the eyes that meet a condition, such as 'va >= 0.5 and days > 28'."
     )

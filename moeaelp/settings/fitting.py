@@ -118,6 +118,9 @@ class TargetSettings(Settings):
     train_on: Literal["elp", "postop_acd"] | None = option(
         None, "Fit to this measured position, then an offset to the refractions."
     )
+    prior: Source = option(
+        None, "Start from another cohort's equation.json. The eyes decide how far to trust it."
+    )
     implant: Source = option(
         None, "A CSV of the lens's radii and thicknesses, for thick or raytrace optics."
     )

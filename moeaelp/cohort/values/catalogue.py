@@ -52,6 +52,7 @@ class ColumnCatalogue:
         altered = [alteration.marked for alteration in self.alterations]
         phakic = ~np.any([np.zeros(len(eyes.rows), bool), *altered], axis=0)
         self.depth_doubt = depth_doubt(self._given, self._givers, phakic)
+        self.depth_sources = {n: self._givers[n] for n in ("acd", "aqd") if n in self._given}
         self.advice = Advice(self.sources, self._givers, self.canonical)
         self.notices = [*derived.notices, *self.advice.notices(), *filter(None, [doubt_on_headers])]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.methods.likeness import Likeness
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import Linear, count
+from moeaelp.methods.uncertainty.likeness import Likeness
 
 SOURCE_SHARE = 0.5  # of the prior's weight, before the training eyes are seen
 # How far the two cohorts' true equations may lie apart, with each distance's weight: the variance

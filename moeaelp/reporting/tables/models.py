@@ -118,9 +118,19 @@ def _coefficient_intervals(view: View) -> Table:
             for low, high in zip(found["low"], found["high"], strict=True)
         ],
     }
+    equation = view.run.equation or {}
+    how = f"Jackknife intervals from {view.folds} refits."
+    if (
+        equation["intervals"].get("kind") == "scaled"
+        and equation["model"]["rule"]["kind"] == "linear"
+    ):
+        how = (
+            "The standard errors and intervals are those of least squares with every predictor, "
+            "because an interval about a shrunk or selected value would miss the truth too often."
+        )
     note = (
-        f"Jackknife intervals from {view.folds} refits. Values are rounded: calculate with the "
-        f"equation itself. Optics: {(view.run.equation or {})['optics']}."
+        f"{how} Values are rounded: calculate with the equation itself. "
+        f"Optics: {equation['optics']}."
     )
     title = f"Coefficients of {view.label(view.facts.as_kind(FitManifest).method)}"
     return printed(view, "coefficients", title, columns, note)

@@ -1,6 +1,6 @@
 """What the training eyes were like as a group, so that an eye unlike them can be told."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Self
 
 import numpy as np
@@ -73,6 +73,20 @@ class Likeness(Saved):
     def distance(self, eyes: Eyes) -> Floats:
         """Squared, so that its mean over the training eyes is the number of measurements."""
         return np.sum(((columns(eyes, self.names) - self.means) @ self._triangle.T) ** 2, axis=1)
+
+    def sheet_distance(self, cell: Callable[[str], str]) -> str:
+        """`distance` as a spreadsheet formula, where `cell` gives a measurement's reference."""
+        scores = [
+            f"({cell(name)}{-mean:+})/{sd!r}"
+            for name, mean, sd in zip(self.names, self.means, self.sds, strict=True)
+        ]
+        rows = (
+            "".join(
+                f"{weight:+}*{score}" for weight, score in zip(row, scores, strict=False) if weight
+            )
+            for row in self.whitening
+        )
+        return "+".join(f"(0{row})^2" for row in rows) or "0"
 
     def regression(self, name: str, on: Collection[str]) -> tuple[dict[str, float], float]:
         """The slopes of one measurement on others in the training eyes, and the SD about them."""

@@ -1,0 +1,1 @@
+"""How far an equation may be trusted for one eye."""
