@@ -92,5 +92,9 @@ def decimals_for(unit: str, typical_error: float) -> int:
     return min(max(3 - math.floor(math.log10(typical_error)), 0), 9)
 
 
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
 def with_unit(quantity: str, unit: str) -> str:
     return f"{quantity} ({unit})" if unit else quantity

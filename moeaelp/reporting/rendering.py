@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from moeaelp.execution.pool import WorkerDied, spread
+from moeaelp.reporting.answer import answer_of
 from moeaelp.reporting.equation_files import equation_files
 from moeaelp.reporting.figures.charts import Chart
 from moeaelp.reporting.figures.export import Rendering, render_chart
 from moeaelp.reporting.latex import table_latex
-from moeaelp.reporting.page import outline, page_html
+from moeaelp.reporting.outline import outline
+from moeaelp.reporting.page import page_html
 from moeaelp.reporting.view import View
 from moeaelp.reporting.workbooks import tables_workbook
 from moeaelp.runs.files import csv_bytes
@@ -22,7 +24,8 @@ def render_files(
 ) -> Iterator[tuple[str, bytes]]:
     """Each file's relative path and content. With `methods`, only those are shown."""
     view = View(run, methods)
-    sections = outline(view)
+    answer = answer_of(view)
+    sections = outline(view, answer)
     tables = [table for section in sections for table in section.tables]
     for table in tables:
         yield f"tables/{table.name}.csv", csv_bytes(table.as_frame())
@@ -38,7 +41,7 @@ def render_files(
         yield f"figures/{chart.name}.csv", csv_bytes(chart.saved_numbers)
         for kind in settings.formats:
             yield f"figures/{chart.name}.{kind}", drawn[chart.name].files[kind]
-    yield "report.html", page_html(view, sections, drawn)
+    yield "report.html", page_html(view, answer, sections, drawn)
 
 
 def _rendered(

@@ -1,17 +1,18 @@
 """A run as a report sees it: the methods shown, their names, and the eyes behind each score."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import pandas as pd
 
 from moeaelp.arrays import Floats
 from moeaelp.cohort.columns import COLUMNS
-from moeaelp.cohort.wording import counted
+from moeaelp.cohort.wording import counted, in_a_sentence, listed
 from moeaelp.errors import InputError
+from moeaelp.planning.description import refraction_label
 from moeaelp.planning.splits import FOLDS
-from moeaelp.reporting.formatting import decimals_for, fixed
+from moeaelp.reporting.formatting import decimals_for, fixed, span, with_unit
 from moeaelp.runs.manifests import (
     CohortManifest,
     CompareManifest,
@@ -22,10 +23,12 @@ from moeaelp.runs.manifests import (
 from moeaelp.runs.run import Run
 from moeaelp.scoring.lead_method import lead_method, named_lead
 from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED, SAVED_EQUATION
+from moeaelp.targets import BACK_CALCULATED, MEASURED_POSITIONS, REFRACTION
 
 PARETO_METHODS = (RECOMMENDED, *PARETO_RULES)
 SIMULATED = "Simulated eyes"
-_ROOM_FOR = 8  # lines in one panel
+_MOST_FEATURED = 6
+_POSITIONS = (BACK_CALCULATED, *MEASURED_POSITIONS)
 
 
 def _usual_label(method: str) -> str:
@@ -39,6 +42,19 @@ def _usual_label(method: str) -> str:
 
 def column_label(name: str) -> str:
     return COLUMNS[name].label if name in COLUMNS else name
+
+
+def column_words(name: str) -> str:
+    """A column's name within a sentence."""
+    return in_a_sentence(COLUMNS[name].label) if name in COLUMNS else name
+
+
+def group_words(grouping: str, group: str) -> str:
+    """
+    >>> group_words("al", "≥ 26 mm")
+    'axial length ≥ 26 mm'
+    """
+    return f"{'keratometry' if grouping == 'k' else column_words(grouping)} {group}"
 
 
 class View:
@@ -83,6 +99,10 @@ class View:
     def label(self, method: str) -> str:
         return self._labels.get(method) or _usual_label(method)
 
+    def labels(self, methods: Iterable[str]) -> str:
+        names = [self.label(method) for method in methods]
+        return listed(names, most=len(names))
+
     def table(self, stem: str) -> pd.DataFrame:
         """The rows of the methods shown. It has none if this run lacks the table."""
         if stem not in self._tables:
@@ -97,10 +117,13 @@ class View:
         return len(self.table(stem)) > 0
 
     @cached_property
+    def scores(self) -> pd.DataFrame:
+        """By method: over splits where there are splits, and else over eyes."""
+        return self.table("summary" if self.has("summary") else "accuracy").set_index("method")
+
+    @cached_property
     def mae(self) -> dict[str, float]:
-        """Over splits where there are splits, and else over eyes."""
-        scores = self.table("summary" if self.has("summary") else "accuracy")
-        return dict(zip(scores["method"], scores["mae"], strict=True))
+        return self.scores["mae"].to_dict()
 
     @cached_property
     def lead(self) -> str:
@@ -123,22 +146,97 @@ class View:
         return [name for name in self.methods if name not in METHODS]
 
     @cached_property
+    def best_formula(self) -> str | None:
+        """The best one other than the lead."""
+        formulas = [name for name in self.formulas if name != self.lead]
+        return self.best(formulas) if formulas else None
+
+    @property
+    def reference(self) -> str | None:
+        return getattr(self.facts, "reference", None)
+
+    @property
+    def margin(self) -> float:
+        """The difference in MAE that counts as none; 0 if the run has no such margin."""
+        return getattr(self.facts, "margin", None) or 0.0
+
+    @cached_property
+    def in_use(self) -> str | None:
+        """What the clinic uses now: the formula given as --reference, or else its first column."""
+        if self.settings.get("reference") and self.reference in self.study.formulas:
+            chosen = [self.reference]
+        elif self.lead in self.formulas:  # a contest of formulas says nothing of which is in use
+            chosen = []
+        else:
+            chosen = [name for name in self.study.formulas if name not in METHODS][:1]
+        return next((name for name in chosen if name in self.methods), None)
+
+    @cached_property
     def rivals(self) -> list[str]:
-        """The lead's chief rivals: the reference, least squares, ridge and the best formula."""
+        """The lead's rivals in the main paper's figures, with the reference first."""
         others = [name for name in self.methods if name != self.lead]
-        formulas = [name for name in self.formulas if name in others]
-        wanted = [self.comparison.reference if self.scheme else None, "ols", "ridge"]
-        wanted += [self.best(formulas)] if formulas else []
-        found = [name for name in dict.fromkeys(wanted) if name in others]
+        wanted = [self.reference, "ols", "ridge", self.best_formula]
+        found = [name for name in dict.fromkeys(wanted) if name and name in others]
         return found or ([self.best(others)] if others else [])
 
     @cached_property
+    def chief_methods(self) -> list[str]:
+        """The lead, the best formula and what is in use; failing those, the lead's first rival."""
+        wanted = [name for name in (self.best_formula, self.in_use) if name] or self.rivals[:1]
+        return list(dict.fromkeys([self.lead, *wanted]))
+
+    @cached_property
     def featured(self) -> list[str]:
-        """The methods for a figure that has no room for many, with the lead first."""
-        others = self.methods if len(self.methods) <= _ROOM_FOR else self.rivals
-        if not self.is_fitted_here:
-            others = sorted(self.methods, key=self.mae.__getitem__)
-        return list(dict.fromkeys([self.lead, *others]))[:_ROOM_FOR]
+        """The methods that figures show, with the lead first. Most fitted ones are much alike."""
+        by_error = sorted(self.methods, key=self.mae.__getitem__)
+        if self.asked_for or not self.is_fitted_here or len(self.methods) <= _MOST_FEATURED:
+            return list(dict.fromkeys([self.lead, *by_error]))
+        plain = [name for name in (self.reference, "ols") if name and name in self.methods]
+        formulas = [name for name in by_error if name in self.formulas]
+        wanted = dict.fromkeys([*self.chief_methods, by_error[0], *plain, *formulas])
+        shown = list(wanted)[:_MOST_FEATURED]
+        return [self.lead, *(name for name in by_error if name in shown[1:])]
+
+    @property
+    def subject(self) -> str:
+        """What a sentence calls the lead."""
+        is_one_equation = self.lead not in self.formulas and not self.lead_is_picked
+        return "the equation" if is_one_equation else self.label(self.lead)
+
+    @cached_property
+    def outcome(self) -> str:
+        is_labelled_here = self.is_refraction and self.has("headers")
+        return (
+            refraction_label(self.table("headers")) if is_labelled_here else self.study.target.label
+        )
+
+    @property
+    def is_refraction(self) -> bool:
+        return self.study.target.name == REFRACTION
+
+    @property
+    def scope(self) -> str:
+        """A sentence on what was predicted, and in how many eyes."""
+        if not isinstance(self.facts, CohortManifest):
+            return ""
+        return f"{with_unit(self.outcome, self.unit)} in {self.eyes(self.facts.eyes)}."
+
+    @property
+    def direction_note(self) -> str:
+        meaning = {
+            REFRACTION: ": positive is more hyperopic than predicted, and negative more myopic",
+            **dict.fromkeys(_POSITIONS, ": positive is a lens deeper in the eye than predicted"),
+        }
+        return f"An error is observed minus predicted{meaning.get(self.study.target.name, '')}."
+
+    def direction(self, error: float) -> str:
+        """A mean error in words that lead up to "than predicted"."""
+        size = self.amount(abs(error), -1 if self.decimals else 0)
+        if self.is_refraction:
+            return f"the outcome was {size} more {'hyperopic' if error > 0 else 'myopic'}"
+        if self.study.target.name in _POSITIONS:
+            return f"the lens sat {size} {'deeper' if error > 0 else 'shallower'}"
+        return f"the outcome was {size} {'higher' if error > 0 else 'lower'}"
 
     @cached_property
     def decimals(self) -> int:
@@ -146,6 +244,9 @@ class View:
 
     def amount(self, value: float, more_decimals: int = 0) -> str:
         return f"{fixed(value, self.decimals + more_decimals)} {self.unit}".rstrip()
+
+    def interval(self, low: float, high: float) -> str:
+        return f"{span(low, high, self.decimals)} {self.unit}".rstrip()
 
     def limit(self, value: float) -> str:
         return f"{value:.3g} {self.unit}".rstrip() if value < 1000 else self.amount(value)
@@ -183,6 +284,20 @@ class View:
         if self.scheme == "hold-out":
             return f"Each of {eyes} was predicted with its own group left out of training."
         return f"Each of {eyes} was predicted once, in {self.folds}-fold cross-validation."
+
+    @property
+    def basis(self) -> str:
+        """A sentence on which errors stand behind `scores`."""
+        if not self.splits or self.scheme == "external":
+            return self.scored
+        return (
+            f"Errors are on eyes that the fit had not seen, over {counted(self.splits, 'split')} "
+            f"with {self.train_eyes} eyes for fitting."
+        )
+
+    @property
+    def train_eyes(self) -> str:
+        return " to ".join(f"{n:,}" for n in dict.fromkeys(self.comparison.train_eyes))
 
     @property
     def folds(self) -> int:

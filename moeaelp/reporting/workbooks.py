@@ -11,14 +11,14 @@ import xlsxwriter
 from moeaelp.reporting.formatting import Number
 from moeaelp.reporting.tables.printed import Table
 
-_FIXED_DATE = datetime(2000, 1, 1)  # so that the same run gives the same bytes
+FIXED_DATE = datetime(2000, 1, 1)  # so that the same run gives the same bytes
 
 
 def workbook_bytes(fill: Callable[[Any], None]) -> bytes:
     file = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(file, options) as book:
-        book.set_properties({"created": _FIXED_DATE})
+        book.set_properties({"created": FIXED_DATE})
         fill(book)
     return file.getvalue()
 

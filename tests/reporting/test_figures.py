@@ -62,8 +62,8 @@ def test_formats_have_live_text_and_a_journals_width(runs):
     [page] = PdfReader(io.BytesIO(files["pdf"])).pages
     assert float(page.mediabox.width) / 72 * 25.4 == pytest.approx(89)
     words = "".join(page.extract_text().split())
-    assert "HofferQ" in words and "≤0.25D" in words and "Barrett" in words
-    assert re.search(r"DejaVu Sans[^<]*>Hoffer Q</text>", files["svg"].decode())
+    assert "Leastsquares" in words and "≤0.25D" in words and "Barrett" in words
+    assert re.search(r"DejaVu Sans[^<]*>Least squares</text>", files["svg"].decode())
     png, tiff = (Image.open(io.BytesIO(files[kind])) for kind in ("png", "tiff"))
     assert abs(png.width - 890) <= 1 and tiff.info["compression"] == "tiff_lzw"
     assert png.tobytes() == tiff.tobytes() and dict(mpl.rcParams) == before
@@ -72,8 +72,8 @@ def test_formats_have_live_text_and_a_journals_width(runs):
 def test_boxes_are_matplotlibs(runs):
     run = runs["fifteen methods"]
     numbers, _ = drawn("error_boxes", run)
-    own = numbers.query("panel == 'error' and method == 'haigis'").set_index("statistic")["value"]
-    [expected] = boxplot_stats(errors(run, "haigis"))
+    own = numbers.query("panel == 'error' and method == 'ols'").set_index("statistic")["value"]
+    [expected] = boxplot_stats(errors(run, "ols"))
     ours = own[["low_whisker", "lower_quartile", "median", "upper_quartile", "high_whisker"]]
     assert list(ours) == pytest.approx(
         [expected[k] for k in ("whislo", "q1", "med", "q3", "whishi")]
@@ -97,7 +97,9 @@ def test_shares_and_limits_of_agreement_can_be_counted_by_hand(runs):
 def test_the_drawn_verdicts_are_the_saved_ones(runs):
     run = runs["fifteen methods"]
     saved = run.verdicts.query("method == 'pareto-stable'")
-    both = saved.merge(drawn("verdicts", run)[0], on="against", suffixes=("", "_drawn"))
+    both = saved.merge(
+        drawn("verdicts", run)[0].query("group == 'all'"), on="against", suffixes=("", "_drawn")
+    )
     assert len(both) == 3 and list(both["verdict"]) == list(both["verdict_drawn"])
     np.testing.assert_allclose(both[["low", "high"]], both[["low_drawn", "high_drawn"]])
 
@@ -124,7 +126,7 @@ def test_a_bootstrap_difference_is_the_lead_minus_the_other_whichever_was_saved_
     run = runs["fifteen methods"]
     numbers = drawn("bootstrap", run)[0].query("panel == 'mean_difference'")
     mae = run.accuracy.set_index("method")["mae"]
-    assert numbers["method"].nunique() == 14
+    assert numbers["method"].nunique() == 5
     for other, bins in numbers.groupby("method"):
         centre = np.average((bins["left"] + bins["right"]) / 2, weights=bins["count"])
         assert centre == pytest.approx(mae["pareto-stable"] - mae[other], rel=0.1, abs=3e-3)

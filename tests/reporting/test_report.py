@@ -1,15 +1,16 @@
 import re
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
 import moeaelp
 from moeaelp.execution import running
+from moeaelp.reporting.answer import answer_of
 from moeaelp.reporting.contrasts import over_eyes
-from moeaelp.reporting.findings import state_findings
 from moeaelp.reporting.formatting import number
-from moeaelp.reporting.procedure import methods_paragraphs
+from moeaelp.reporting.prose.methods_text import methods_paragraphs
 from moeaelp.reporting.tables.by_eye import accuracy_tables
 from moeaelp.reporting.tables.printed import printed
 from moeaelp.reporting.view import View
@@ -19,7 +20,8 @@ SMALL = {"formats": "png", "dpi": 150, "jobs": 1}
 
 
 def claims(run):
-    return [finding.claim for finding in state_findings(View(run))]
+    answer = answer_of(View(run))
+    return [finding.claim for finding in answer.findings] + answer.doubts
 
 
 @pytest.fixture(scope="module")
@@ -30,17 +32,17 @@ def saved(runs, tmp_path_factory):
 def test_a_tie_with_least_squares_is_said_and_so_is_a_win():
     eyes = moeaelp.simulate(eyes=1000, seed=2)
     said = claims(moeaelp.compare(eyes, methods="pareto,ols,srkt", **QUICK | {"splits": 10}))
-    assert "Pareto (arc mean) is equivalent to Least squares." in said
-    assert "Pareto (arc mean) is not shown to beat Least squares." in said
-    assert "Pareto (arc mean) is better than SRK/T." in said
+    assert said[0] == "The equation is better than SRK/T, the best formula here."
+    assert "Plain regression does as well." in said
 
 
 def test_a_loss_to_a_formula_is_said():
     eyes = moeaelp.simulate(eyes=400, seed=2)
-    options = {"target": "refraction", "predictors": "age", "methods": "pareto,haigis"}
+    options = {"target": "refraction", "methods": "pareto,haigis", "predictions": "Kane"}
+    eyes["Kane"] = eyes["refraction"] + np.random.default_rng(0).normal(0, 0.2, len(eyes))
     said = claims(moeaelp.compare(eyes, **options, **QUICK | {"splits": 10}))
-    assert "Pareto (arc mean) is worse than Haigis." in said
-    assert "Least squares was not among the methods." in said
+    assert said[0] == "The equation is worse than Kane, the best formula here and what you use now."
+    assert "Least squares was not among the methods, and it may gain as much." in said
 
 
 def test_the_methods_paragraph_follows_the_settings(cohort):

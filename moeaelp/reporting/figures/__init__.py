@@ -11,8 +11,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from moeaelp.errors import InputError
-from moeaelp.reporting.figures import across_grid, over_eyes, over_splits, searches
+from moeaelp.reporting.figures import across_grid, over_eyes, over_splits, searches, trends
+from moeaelp.reporting.figures.against_rivals import verdict_chart
 from moeaelp.reporting.figures.charts import Chart
+from moeaelp.reporting.figures.flow_diagram import flow_chart
 from moeaelp.reporting.figures.pareto_front import front_chart
 from moeaelp.reporting.view import View
 from moeaelp.runs.run import Run
@@ -22,7 +24,7 @@ WhichPanel = str | int | None
 _OF_ONE_SPLIT = ("front", "convergence")
 
 CHARTS: dict[str, Callable[[View], Chart | None]] = {
-    "verdicts": over_splits.verdict_chart,
+    "verdicts": verdict_chart,
     "front": front_chart,
     "front_spread": searches.spread_chart,
     "convergence": searches.convergence_chart,
@@ -32,16 +34,18 @@ CHARTS: dict[str, Callable[[View], Chart | None]] = {
     "r_squared": over_splits.r_squared_chart,
     "shares": over_eyes.share_chart,
     "error_boxes": over_eyes.error_box_chart,
-    "biometry": over_eyes.biometry_chart,
+    "biometry": trends.biometry_chart,
     "bland_altman": over_eyes.agreement_chart,
     "bootstrap": over_eyes.bootstrap_chart,
+    "calibration": trends.calibration_chart,
+    "flow": flow_chart,
     "learning_curve": across_grid.learning_chart,
     "predictor_sets": across_grid.predictor_set_chart,
 }
 __all__ = [  # noqa: RUF022  In the report's order, and written out for type checkers.
     "panel_count", "verdicts", "front", "front_spread", "convergence", "split_errors",
     "coefficients", "split_pairs", "r_squared", "shares", "error_boxes", "biometry",
-    "bland_altman", "bootstrap", "learning_curve", "predictor_sets",
+    "bland_altman", "bootstrap", "calibration", "flow", "learning_curve", "predictor_sets",
 ]  # fmt: skip
 
 
@@ -54,7 +58,7 @@ def panel_count(name: str, run: Run, methods: Sequence[str] = ()) -> int:
 def verdicts(
     run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
 ) -> pd.DataFrame:
-    """The lead method's MAE minus each other's, with intervals. One axes."""
+    """The lead method's MAE minus its rivals', overall and by axial length. One axes."""
     return _draw("verdicts", run, axes, methods, panel)
 
 
@@ -124,7 +128,7 @@ def error_boxes(
 def biometry(
     run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
 ) -> pd.DataFrame:
-    """Error against axial length, keratometry and anterior chamber depth, where known."""
+    """Mean error against axial length, keratometry and anterior chamber depth, where known."""
     return _draw("biometry", run, axes, methods, panel)
 
 
@@ -140,6 +144,20 @@ def bootstrap(
 ) -> pd.DataFrame:
     """Bootstrap distributions of MAE, MedAE and the paired difference in MAE."""
     return _draw("bootstrap", run, axes, methods, panel)
+
+
+def calibration(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
+    """Mean observed against mean predicted, in groups of eyes. One axes."""
+    return _draw("calibration", run, axes, methods, panel)
+
+
+def flow(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
+    """The flow diagram, from the eyes read to those analysed. One axes."""
+    return _draw("flow", run, axes, methods, panel)
 
 
 def learning_curve(

@@ -10,14 +10,12 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
 from moeaelp.arrays import Floats
-from moeaelp.optics.vergence import KERATOMETER
 from moeaelp.reporting.figures.charts import (
     MOST_VECTOR_POINTS,
     Chart,
     Legend,
     Panel,
     axis_label,
-    plot_method,
     row_labels,
 )
 from moeaelp.reporting.figures.lettering import shortened
@@ -26,14 +24,8 @@ from moeaelp.reporting.figures.palette import GREY, INK, Look, method_looks
 from moeaelp.reporting.tables.by_eye import share_columns
 from moeaelp.reporting.view import View
 
-_EYES_PER_BIN, _MOST_BINS = 20, 10
 _MOST_AGREEMENT_PANELS = 6
 _LABELLED_SHARE = 9  # %: a narrower segment has no room for its number
-_BIOMETRY = {
-    "al": "Axial length (mm)",
-    "k": "Keratometry (D)",
-    "acd": "Anterior chamber depth (mm)",
-}
 
 
 def share_numbers(view: View) -> pd.DataFrame:
@@ -41,7 +33,7 @@ def share_numbers(view: View) -> pd.DataFrame:
     limits = share_columns(view)
     bands = [f"≤ {view.limit(limit)}" for limit in limits.values()]
     bands.append(bands[-1].replace("≤", ">"))
-    accuracy = view.table("accuracy")
+    accuracy = view.table("accuracy").set_index("method").loc[view.featured].reset_index()
     cumulative = 100 * np.column_stack([accuracy[list(limits)], np.ones(len(accuracy))])
     return pd.DataFrame(
         {
@@ -56,7 +48,7 @@ def share_numbers(view: View) -> pd.DataFrame:
 def share_chart(view: View) -> Chart | None:
     if not view.has("accuracy"):
         return None
-    looks = method_looks(view)
+    looks = method_looks(view, view.featured)
     return Chart(
         "shares",
         "Shares of eyes within each limit of absolute error",
@@ -88,14 +80,14 @@ def _paint_shares(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Le
 
 
 def error_box_numbers(view: View) -> pd.DataFrame:
-    errors = {method: view.errors(method) for method in view.methods}
+    errors = {method: view.errors(method) for method in view.featured}
     return box_numbers({"error": errors, "absolute": {m: abs(e) for m, e in errors.items()}})
 
 
 def error_box_chart(view: View) -> Chart | None:
     if not view.has("accuracy"):
         return None
-    looks = method_looks(view)
+    looks = method_looks(view, view.featured)
     panels = [
         Panel(axis_label(view, "Error"), key="error"),
         Panel(axis_label(view, "Absolute error"), key="absolute"),
@@ -103,7 +95,7 @@ def error_box_chart(view: View) -> Chart | None:
     return Chart(
         "error_boxes",
         "Distribution of the errors",
-        f"An error is observed minus predicted. {BOX_CAPTION} {view.scored}",
+        f"{view.direction_note} {BOX_CAPTION} {view.scored}",
         error_box_numbers(view),
         paint_boxes,
         panels,
@@ -111,66 +103,6 @@ def error_box_chart(view: View) -> Chart | None:
         view.simulated,
         row_labels(looks),
     )
-
-
-def biometry_numbers(view: View) -> pd.DataFrame:
-    """The lead's error for each eye, and each featured method's mean in bins of equal size."""
-    eyes = view.table("eyes")
-    measured = {
-        name: eyes[name].to_numpy(float) for name in ("al", "r_front", "acd") if name in eyes
-    }
-    if "r_front" in measured:
-        measured["k"] = KERATOMETER / measured["r_front"]
-    errors = {method: view.errors(method) for method in view.featured}
-    parts: list[tuple] = []
-    for name in filter(measured.__contains__, _BIOMETRY):
-        known = np.flatnonzero(np.isfinite(measured[name]))
-        if not len(known):
-            continue
-        x = measured[name][known]
-        parts.append((name, "eye", view.lead, x, errors[view.lead][known], 1))
-        # Edges are values, so that eyes with the same measurement share a bin.
-        steps = np.linspace(0, 1, np.clip(len(x) // _EYES_PER_BIN, 1, _MOST_BINS) + 1)[1:-1]
-        bins = np.unique(np.searchsorted(np.quantile(x, steps), x), return_inverse=True)[1]
-        count = np.bincount(bins)
-        for method, error in errors.items():
-            means = (np.bincount(bins, values) / count for values in (x, error[known]))
-            parts.append((name, "bin", method, *means, count))
-    columns = ("panel", "kind", "method", "measurement", "error", "eyes")
-    tables = [pd.DataFrame(dict(zip(columns, part, strict=True))) for part in parts]
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
-
-
-def biometry_chart(view: View) -> Chart | None:
-    if not view.has("eyes") or not len(numbers := biometry_numbers(view)):
-        return None
-    error = axis_label(view, "Error")
-    caption = (
-        f"Dots are the errors of {view.label(view.lead)}. Lines join each method's mean error in "
-        f"groups of about equal size; a slope shows a bias that depends on the eye. {view.scored}"
-    )
-    return Chart(
-        "biometry",
-        "Error against biometry",
-        caption,
-        numbers,
-        _paint_biometry,
-        [Panel(_BIOMETRY[key], error, key=key) for key in numbers["panel"].unique()],
-        method_looks(view, view.featured),
-        view.simulated,
-    )
-
-
-def _paint_biometry(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Legend:
-    is_eye = numbers["kind"] == "eye"
-    _plot_eyes(ax, numbers.loc[is_eye, ["measurement", "error"]].to_numpy(), "#AAAAAA")
-    ax.axhline(0, color=INK, linewidth=0.5)
-    bins = numbers[~is_eye]
-    methods, x, y = (bins[name].to_numpy() for name in ("method", "measurement", "error"))
-    return [
-        plot_method(ax, x[methods == name], y[methods == name], look, joined=True)
-        for name, look in looks.items()
-    ]
 
 
 def _plot_eyes(ax: Axes, points: Floats, colour: str) -> None:
@@ -182,7 +114,7 @@ def _plot_eyes(ax: Axes, points: Floats, colour: str) -> None:
 def agreement_numbers(view: View) -> pd.DataFrame:
     """Each eye, then the mean error and the limits of agreement, 1.96 SD to each side of it."""
     fitted_here = view.is_fitted_here
-    methods = [view.lead, *view.rivals[:1]] if fitted_here else view.featured
+    methods = view.chief_methods[:2] if fitted_here else view.featured
     parts = []
     for method in methods[:_MOST_AGREEMENT_PANELS]:
         observed, predicted = view.outcomes(method)
@@ -235,8 +167,9 @@ def _paint_agreement(
 def bootstrap_numbers(view: View) -> pd.DataFrame:
     """Histograms of MAE, of MedAE, and of the lead's MAE minus each other method's."""
     bins = view.table("bootstrap")
+    bins = bins[bins["method"].isin(view.featured)]
     own = bins[bins["metric"].isin(["mae", "medae"])]
-    pairs = bins[(bins["metric"] == "mean_difference") & bins["against"].isin(view.methods)]
+    pairs = bins[(bins["metric"] == "mean_difference") & bins["against"].isin(view.featured)]
     ahead = pairs[pairs["method"] == view.lead]
     behind = pairs[pairs["against"] == view.lead].iloc[::-1]
     parts = [
@@ -251,7 +184,7 @@ def bootstrap_numbers(view: View) -> pd.DataFrame:
 def bootstrap_chart(view: View) -> Chart | None:
     if not view.has("bootstrap"):
         return None
-    numbers, looks = bootstrap_numbers(view), method_looks(view)
+    numbers, looks = bootstrap_numbers(view), method_looks(view, view.featured)
     names = {"mae": "MAE", "medae": "MedAE", "mean_difference": "MAE difference"}
     resamples = numbers["count"].sum() // len(numbers[["panel", "method"]].drop_duplicates())
     caption = f"{resamples:,} resamples of the patients, each histogram drawn to the same height."

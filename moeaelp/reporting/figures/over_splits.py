@@ -1,12 +1,10 @@
-"""The verdicts, and the main paper's figures 3 to 6."""
-
-from functools import partial
+"""The main paper's figures 3 to 6."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from moeaelp.reporting.contrasts import SIGNIFICANT, against_all, by_split
+from moeaelp.reporting.contrasts import SIGNIFICANT, by_split
 from moeaelp.reporting.figures.charts import (
     Chart,
     Legend,
@@ -16,48 +14,14 @@ from moeaelp.reporting.figures.charts import (
     row_labels,
 )
 from moeaelp.reporting.figures.lettering import shortened
-from moeaelp.reporting.figures.marks import BOX_CAPTION, box_numbers, paint_boxes, paint_forest
+from moeaelp.reporting.figures.marks import BOX_CAPTION, box_numbers, paint_boxes
 from moeaelp.reporting.figures.palette import GREY, INK, Look, method_looks
 from moeaelp.reporting.tables.models import coefficient_methods, standardised_coefficients
 from moeaelp.reporting.view import View, column_label
-from moeaelp.runs.manifests import BatchManifest
 
 _SHARED_EYES = "The splits share eyes, so their spread understates the uncertainty."
 _UNSETTLED = "Wilcoxon p ≥ 0.05"
 _LOWER, _HIGHER = "Lower, p < 0.05", "Higher, p < 0.05"
-
-
-def verdict_numbers(view: View) -> pd.DataFrame:
-    numbers = against_all(view, view.lead)
-    return numbers.assign(margin=view.comparison.margin) if view.splits > 1 else numbers
-
-
-def verdict_chart(view: View) -> Chart | None:
-    if isinstance(view.facts, BatchManifest) or not len(numbers := verdict_numbers(view)):
-        return None
-    lead, looks = view.label(view.lead), method_looks(view, list(numbers["against"]))
-    caption = f"Left of zero, {lead} has the smaller error. Bars are unadjusted 95% intervals"
-    if view.splits > 1:
-        caption += (
-            f" from the corrected resampled t test over {view.splits:,} splits. The band is the "
-            f"margin of equivalence, ±{view.limit(view.comparison.margin)}."
-        )
-    else:
-        caption += (
-            ", by bootstrap over patients; better and worse also need a Holm-adjusted p below "
-            f"{SIGNIFICANT}. {view.scored} {view.per_eye_caveat}"
-        )
-    return Chart(
-        "verdicts",
-        f"MAE of {lead} minus that of each other method",
-        caption,
-        numbers,
-        partial(paint_forest, row_of="against"),
-        [Panel(axis_label(view, "MAE difference"), title=shortened(lead, 22))],
-        looks,
-        view.simulated,
-        [f"vs {label}" for label in row_labels(looks)],
-    )
 
 
 def _boxes_over_splits(view: View, methods: list[str], factors: dict[str, int]) -> pd.DataFrame:
@@ -93,13 +57,13 @@ def split_error_chart(view: View) -> Chart | None:
 
 
 def r_squared_numbers(view: View) -> pd.DataFrame:
-    return _boxes_over_splits(view, view.methods, {"r2": 1})
+    return _boxes_over_splits(view, view.featured, {"r2": 1})
 
 
 def r_squared_chart(view: View) -> Chart | None:
     if view.splits < 2:
         return None
-    looks = method_looks(view)
+    looks = method_looks(view, view.featured)
     caption = (
         "As the main paper's figure 6: the squared correlation of observed and predicted on each "
         f"split's held-out eyes. It is blind to a constant bias. {BOX_CAPTION}"

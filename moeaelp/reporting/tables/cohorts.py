@@ -61,11 +61,7 @@ def header_tables(view: View) -> Iterator[Table]:
         yield printed(view, f"{prefix}headers", title, columns, labels=4)
 
 
-def cohort_tables(view: View) -> Iterator[Table]:
-    from moeaelp.reporting.tables.description import description_tables, exclusion_tables
-
-    yield from description_tables(view)
-    yield from exclusion_tables(view)
+def selection_tables(view: View) -> Iterator[Table]:
     for prefix, where in COHORTS.items():
         if view.has(f"{prefix}flow"):
             yield _flow(view, prefix, where)

@@ -1,14 +1,13 @@
-"""The methods paragraph, from the settings that the run really had."""
+"""The Methods' sentences on what was fitted, and how."""
 
 from collections.abc import Iterator
 
-from moeaelp.cohort.wording import counted, listed
+from moeaelp.cohort.wording import listed
 from moeaelp.optics.formulas import FORMULAS
-from moeaelp.reporting.tables.grids import grid_keys
+from moeaelp.reporting.prose.sources import Sentence
 from moeaelp.reporting.tables.models import arc_kind, objective_names, shows_search
-from moeaelp.reporting.view import View, column_label
-from moeaelp.runs.manifests import BatchManifest, ConstantsManifest, EvaluateManifest
-from moeaelp.scoring.predictions import DEFAULT_RESAMPLES
+from moeaelp.reporting.view import View, column_words
+from moeaelp.runs.manifests import ConstantsManifest, EvaluateManifest
 from moeaelp.settings.names import METHODS, RECOMMENDED, SAVED_EQUATION
 from moeaelp.targets import BACK_CALCULATED, REFRACTION
 
@@ -31,44 +30,9 @@ _CRITERIA = {
     "ols": "by least-squares regression of the back-calculated lens position",
     "wls": "by weighted least-squares regression of the back-calculated lens position",
 }
-_NAMED_LIBRARIES = ("moeaelp", "pymoo", "numpy", "scipy", "scikit-learn")
 
 
-def methods_paragraphs(view: View) -> list[str]:
-    parts = (
-        [_of_batch(view)]
-        if isinstance(view.facts, BatchManifest)
-        else [_eyes(view), _methods(view), _search(view), _statistics(view)]
-    )
-    versions = view.facts.versions
-    software = listed(f"{name} {versions[name]}" for name in _NAMED_LIBRARIES if name in versions)
-    seed = view.facts.seed
-    seeds = listed(seed) if isinstance(seed, list) else seed
-    paragraphs = [" ".join(sentences) for sentences in parts]
-    return [*filter(None, paragraphs), f"The analysis used {software}, with random seed {seeds}."]
-
-
-def _in_a_sentence(column: str) -> str:
-    label = column_label(column)
-    return label if label == column or label[1].isupper() or label[1] == " " else label.lower()
-
-
-def _eyes(view: View) -> Iterator[str]:
-    facts, settings, target = view.study, view.settings, view.study.target
-    yield f"We studied {view.eyes(facts.eyes)} of {counted(facts.patients, 'patient')}."
-    if settings["where"]:
-        yield f"Eyes had to meet the condition {settings['where']}."
-    if settings["one_eye"]:
-        which = "The first eye" if settings["one_eye"] == "first" else "One eye, drawn at random,"
-        yield f"{which} of each patient was kept."
-    outcome = target.label.lower() if target.label != target.name else target.name
-    yield f"The outcome was {outcome}" + (f", in {view.unit}." if view.unit else ".")
-    if settings["lane"] != 6:
-        yield f"Refractions were corrected from a lane of {settings['lane']:g} m to 6 m."
-    yield "An error is the observed value minus the predicted one."
-
-
-def _methods(view: View) -> Iterator[str]:
+def method_sentences(view: View) -> Iterator[Sentence]:
     facts, settings = view.study, view.settings
     built_in = [name for name in view.formulas if name in METHODS]
     formulas = listed(map(view.label, built_in), most=len(METHODS))
@@ -107,17 +71,17 @@ def _methods(view: View) -> Iterator[str]:
         yield f"These constants were given: {listed(f'{k} = {v:g}' for k, v in fixed.items())}."
 
 
-def _fitted_methods(view: View) -> Iterator[str]:
+def _fitted_methods(view: View) -> Iterator[Sentence]:
     facts, settings, target = view.training, view.settings, view.study.target
     if len(view.formulas) == len(view.methods):
         return
     predictors = facts.predictors
-    yield f"The predictors were {listed(map(_in_a_sentence, predictors), most=len(predictors))}."
+    yield f"The predictors were {listed(map(column_words, predictors), most=len(predictors))}."
     if facts.coefficients > len(predictors) + 1:
         yield "Each lens model had an intercept of its own."
     if target.train_on:
         yield (
-            f"Equations were fitted to the {_in_a_sentence(target.train_on)}, in mm, and an "
+            f"Equations were fitted to the {column_words(target.train_on)}, in mm, and an "
             "offset was then fitted to the refractions."
         )
     if target.name in (REFRACTION, BACK_CALCULATED):
@@ -142,7 +106,7 @@ def _fitted_methods(view: View) -> Iterator[str]:
         yield f"{view.label(RECOMMENDED)} is calculated directly, and does not depend on NSGA-II."
 
 
-def _search(view: View) -> Iterator[str]:
+def search_sentences(view: View) -> Iterator[Sentence]:
     if not shows_search(view):
         return
     budget = view.table("certificates")[["population", "generations"]].agg(["min", "max"])
@@ -170,54 +134,3 @@ def _search(view: View) -> Iterator[str]:
         yield "The arc was calculated exactly, and certified by its duality gap."
     elif arc_kind(view) == "local":
         yield "The arc came from repeated linearisation: it is a local reference, and not a proof."
-
-
-def _statistics(view: View) -> Iterator[str]:
-    if view.scheme == "random":
-        trained = " to ".join(f"{n:,}" for n in dict.fromkeys(view.comparison.train_eyes))
-        yield (
-            f"The cohort was divided in {counted(view.splits, 'random split')}, with {trained} "
-            "eyes for training and the rest held out."
-        )
-    elif view.scheme == "hold-out":
-        column = _in_a_sentence(view.settings["hold_out"])
-        yield f"Each of the {view.splits} groups of {column} was held out in turn."
-    if view.is_fitted_here and view.scheme != "external":
-        yield "A patient's eyes stayed together, and all that was fitted saw training eyes only."
-    if view.splits > 1 and len(view.methods) > 1:
-        yield (
-            "Held-out mean absolute errors were compared by the corrected resampled t test of "
-            "Nadeau and Bengio, which allows for the overlap of splits. Methods were called "
-            "equivalent if the 95% interval of their difference lay within "
-            f"±{view.limit(view.comparison.margin)}."
-        )
-    yield view.scored
-    if view.has("bootstrap"):
-        resamples = view.settings.get("resamples", DEFAULT_RESAMPLES)
-        yield f"Intervals over eyes are from {resamples:,} bootstrap resamples of patients."
-    if view.has("differences"):
-        yield (
-            "Over eyes, SDs were compared by the Morgan-Pitman test with the HC4 standard error, "
-            "absolute errors by bootstrap, trimmed-mean and Wilcoxon tests, and shares by "
-            "McNemar's test, with the patient as the unit and Holm's adjustment."
-        )
-    if view.per_eye_caveat:
-        yield view.per_eye_caveat
-
-
-def _of_batch(view: View) -> Iterator[str]:
-    cells = view.table("cells")
-    source = " of simulated eyes" if view.simulated else ""
-    yield f"We ran {counted(len(cells), 'comparison')}{source}."
-    for key in grid_keys(view):
-        yield f"The setting {key} took the values {listed(cells[key].unique())}."
-    yield f"The methods were {listed(map(view.label, view.methods), most=len(view.methods))}."
-    yield (
-        "Within a comparison all methods had the same splits, and comparisons that differ only in "
-        "their predictors had the same eyes. Held-out mean absolute errors were compared by the "
-        "corrected resampled t test of Nadeau and Bengio."
-    )
-    yield (
-        "For one comparison's full settings, headers, equations and optics, run moeaelp report on "
-        "its folder, cells/1 and so on."
-    )

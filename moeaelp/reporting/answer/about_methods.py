@@ -1,0 +1,172 @@
+"""The answer of a run that compares methods. It claims no more than the saved verdicts do."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from moeaelp.cohort.wording import counted, listed
+from moeaelp.reporting.answer.about_groups import group_findings, groups_lost
+from moeaelp.reporting.answer.doubts import comparison_doubts, run_doubts
+from moeaelp.reporting.answer.parts import Answer, Finding
+from moeaelp.reporting.contrasts import against_all
+from moeaelp.reporting.formatting import capitalised, fixed
+from moeaelp.reporting.rivals import (
+    BEST_FORMULA,
+    CONTROL,
+    IN_USE,
+    REFERENCE,
+    RUNNER_UP,
+    Rival,
+    chief_rivals,
+)
+from moeaelp.reporting.tables.headline import headline_table
+from moeaelp.reporting.view import PARETO_METHODS, View
+from moeaelp.runs.manifests import CompareManifest, FitManifest
+from moeaelp.settings.names import METHODS
+
+RELATIONS = {
+    "better": "better than",
+    "worse": "worse than",
+    "equivalent": "about as good as",
+    "inconclusive": "not shown to be better or worse than",
+}
+_ROLE_WORDS = {
+    BEST_FORMULA: "the best formula here",
+    IN_USE: "what you use now",
+    REFERENCE: "the reference",
+    RUNNER_UP: "the next best",
+}
+_CONTROLS = ("ols", "ridge", "lasso")
+
+
+def methods_answer(view: View) -> Answer:
+    rivals = chief_rivals(view)
+    doubts = [*run_doubts(view), *comparison_doubts(view, rivals)]
+    table = headline_table(view, rivals)
+    if not rivals:
+        mae = view.amount(view.mae[view.lead])
+        claim = f"{capitalised(view.subject)} has a mean absolute error (MAE) of {mae}."
+        why = "there is one method" if len(view.methods) == 1 else "there are too few patients"
+        findings = [Finding(claim, f"Nothing is compared: {why}."), *group_findings(view, None)]
+        return Answer(view.basis, findings, doubts, table=table)
+    findings = [
+        _against(view, rival, is_first=rival is rivals[0])
+        for rival in rivals
+        if rival.roles != (CONTROL,)
+    ]
+    findings += [*_about_the_lead_in_use(view), *group_findings(view, rivals[0])]
+    findings += _against_other_fits(view, rivals)
+    return Answer(view.basis, findings, doubts, _next_step(view, rivals), table, "verdicts")
+
+
+def _against(view: View, rival: Rival, is_first: bool) -> Finding:
+    row = rival.row
+    roles = " and ".join(_ROLE_WORDS[role] for role in rival.roles if role in _ROLE_WORDS)
+    name = "your target refractions" if rival.is_targets else rival.label
+    claim = f"{capitalised(view.subject)} is {RELATIONS[row.verdict]} {name}, {roles}."
+    evidence = [_difference(view, rival)]
+    if is_first and pd.notna(row.within):
+        evidence.append(
+            f"{row.within:.0%} of eyes are within {view.limit(row.limit)}, against "
+            f"{row.within_against:.0%}."
+        )
+    if row.verdict == "equivalent":
+        evidence.append(f"A difference under {view.limit(view.margin)} counts as none.")
+    if BEST_FORMULA in rival.roles and row.verdict == "better":
+        evidence += _over_other_formulas(view, rival)
+    if rival.is_targets:
+        evidence.append(
+            f"This is over the {counted(row.eyes, 'eye')} with a target, as recorded: part of any "
+            "gap is lens steps and constants that were not optimised."
+        )
+    elif IN_USE in rival.roles and not view.settings.get("reference"):
+        evidence.append("Your first column of predictions is taken for what you use now.")
+    return Finding(claim, " ".join(evidence), row.verdict)
+
+
+def _difference(view: View, rival: Rival) -> str:
+    row = rival.row
+    size = "higher" if row.mae_difference > 0 else "lower"
+    if row.mae_against > 10**-view.decimals:
+        percent = 100 * abs(row.mae_difference) / row.mae_against
+        size = f"{fixed(percent, 0 if percent >= 10 else 1)}% {size}"
+    return (
+        f"Its MAE is {size}: {view.amount(row.mae)} against {view.amount(row.mae_against)} "
+        f"(95% interval of the difference, {view.interval(row.low, row.high)})."
+    )
+
+
+def _over_other_formulas(view: View, best: Rival) -> Iterator[str]:
+    others = [name for name in view.formulas if name not in (view.lead, best.method)]
+    gains = sorted(round(100 * (1 - view.mae[view.lead] / view.mae[name])) for name in others)
+    if gains:
+        by = " to ".join(map(str, dict.fromkeys([gains[0], gains[-1]])))
+        yield f"Against {counted(len(others), 'other formula')} it is {by}% lower."
+
+
+def _about_the_lead_in_use(view: View) -> Iterator[Finding]:
+    if view.lead == view.in_use:
+        yield Finding(f"{view.subject} is also what stands for your practice here.")
+
+
+def _against_other_fits(view: View, rivals: Sequence[Rival]) -> Iterator[Finding]:
+    """Whether a simpler or another way of fitting would have done as well."""
+    verdicts = against_all(view, view.lead)
+    if not len(verdicts):
+        return
+    told = [rival.method for rival in rivals if rival.roles != (CONTROL,)]
+    fits = verdicts[~verdicts["against"].isin(view.formulas)]
+    ahead = fits.loc[(fits["verdict"] == "worse") & ~fits["against"].isin(told), "against"]
+    if len(ahead):
+        scores = listed(f"{view.label(name)} ({view.amount(view.mae[name])})" for name in ahead)
+        yield Finding("Another method does better.", f"The MAE is lower with {scores}.", "worse")
+    controls = fits[fits["against"].isin(_CONTROLS) & ~fits["against"].isin(ahead)]
+    if view.lead not in PARETO_METHODS or not len(controls):
+        return
+    level = controls[controls["verdict"] != "better"]
+    if len(level):
+        names = " or ".join(map(view.label, level["against"]))
+        is_tie = (level["verdict"] == "equivalent").any()
+        yield Finding(
+            f"Plain regression {'does as well' if is_tie else 'may do as well'}.",
+            f"The Pareto method is not shown to beat {names}.",
+        )
+    elif not len(ahead):
+        yield Finding(
+            "It also beats plain regression.",
+            f"It is better than {view.labels(controls['against'])}.",
+        )
+
+
+def _next_step(view: View, rivals: Sequence[Rival]) -> str:
+    if view.facts.command == "demo":
+        return "Run “moeaelp compare” on a file of your own eyes."
+    rival = next((own for own in rivals if own.verdict == "worse"), rivals[0])
+    name = "your present method" if rival.is_targets else rival.label
+    if rival.verdict == "better":
+        lost = [] if rival.is_targets else groups_lost(view, rival)
+        keep = f" Prefer {name} for eyes with {listed(lost)}." if lost else ""
+        return _after_a_win(view) + keep
+    if rival.verdict == "inconclusive":
+        needed = rival.row.eyes_needed
+        more = f"About {int(needed):,} eyes in all" if pd.notna(needed) else "More eyes"
+        return f"Change nothing on this evidence. {more} would be needed to settle it."
+    if view.lead in view.formulas:
+        return f"These eyes give no reason to prefer {view.subject} to {name}."
+    advice = f"Use {name}: these eyes give no reason to prefer {view.subject}."
+    is_built_in = rival.method in view.formulas and rival.method in METHODS
+    if is_built_in and view.is_refraction:
+        advice += " “moeaelp constants” optimises its constant for your lenses."
+    return advice
+
+
+def _after_a_win(view: View) -> str:
+    if view.lead in view.formulas:
+        return f"Confirm {view.subject} on later eyes before you change your practice."
+    if isinstance(view.facts, CompareManifest):
+        then = "" if view.scheme == "external" else ", and test it on later eyes before any use"
+        method = f" --method {view.lead}" if view.lead != PARETO_METHODS[0] else ""
+        return f"Fit the equation to all your eyes with “moeaelp fit{method}”{then}."
+    if isinstance(view.facts, FitManifest):
+        return "Test the equation on later eyes with “moeaelp evaluate” before any use."
+    return "Report this result, and keep checking the equation as new eyes come in."

@@ -1,0 +1,41 @@
+"""The main paper's Table 2: two methods' errors in each split."""
+
+from collections.abc import Iterator
+
+from moeaelp.reporting.contrasts import SIGNIFICANT, by_split, pair_p
+from moeaelp.reporting.formatting import number, p_value, with_unit
+from moeaelp.reporting.tables.printed import Columns, Table, printed
+from moeaelp.reporting.view import View
+
+_MOST_SPLITS = 100
+
+
+def split_by_split_tables(view: View) -> Iterator[Table]:
+    tested = view.table("paper_splits")
+    tested = tested[(tested["method"] == view.lead) & tested["against"].isin(view.methods)]
+    if view.splits < 2 or not len(tested):
+        return
+    reference, shown = tested["against"].iloc[0], tested[:_MOST_SPLITS]
+    columns: Columns = {"Split": [*shown["split"], "Mean", "SD"]}
+    for method in (reference, view.lead):
+        for metric, name in (("mae", "MAE"), ("sd_absolute", "SD")):
+            values = by_split(view, metric)[method]
+            cells = [*values[shown["split"]], values.mean(), values.std()]
+            heading = with_unit(f"{view.label(method)}: {name}", view.unit)
+            columns[heading] = [number(value, view.decimals) for value in cells]
+    (over_splits,) = pair_p(view, "paper-wilcoxon-mae", [(view.lead, reference)], "p")
+    columns["P"] = [*map(p_value, [*shown["wilcoxon_p"], over_splits]), ""]
+    marks = [
+        ("a" if row.mae < row.mae_against else "b") if row.wilcoxon_p < SIGNIFICANT else ""
+        for row in shown.itertuples()
+    ]
+    columns["Lower"] = [*marks, "", ""]
+    notes = (
+        "MAE and SD are the mean and the standard deviation of the absolute errors on held-out "
+        "eyes. P values are from Wilcoxon's signed-rank test, unadjusted. That beside the mean "
+        "takes the splits for independent, and so overstates significance.",
+        f"a: {view.label(view.lead)} was lower, with P < {SIGNIFICANT}. b: {view.label(reference)} "
+        "was.",
+        f"The first {_MOST_SPLITS} splits are listed." if len(tested) > len(shown) else "",
+    )
+    yield printed(view, "paper_table_2", "Absolute errors in each split", columns, *notes)
