@@ -51,6 +51,12 @@ def column_option(name: str, header: str) -> str:
     return f"--column {pair}" if header.isidentifier() else f'--column "{pair}"'
 
 
+def names_option(flag: str, names: Iterable[str]) -> str:
+    """An option that takes a list of columns, quoted for any shell."""
+    text = ",".join(re.sub(f"{_SHELL_MARKS}|,", " ", name).strip() for name in names)
+    return f"{flag} {text}" if text.replace(",", "").isidentifier() else f'{flag} "{text}"'
+
+
 def column_letters(position: int) -> str:
     """A spreadsheet's name for the column at a position counted from 0.
 

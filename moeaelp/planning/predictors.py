@@ -49,7 +49,11 @@ def choose_predictors(
     if not named:
         predictors, notices = _defaults(cohorts, target, supplied)
     wants_all = EVERY_CANDIDATE in (named or ()) and not cohort.has(EVERY_CANDIDATE)
-    own = [cohort.resolve(n) for n in named or () if not (wants_all and n == EVERY_CANDIDATE)]
+    own = [
+        cohort.resolve(n, measured=True)
+        for n in named or ()
+        if not (wants_all and n == EVERY_CANDIDATE)
+    ]
     if wants_all:
         predictors, notices = every_candidate(cohorts, target, [*supplied, *own, *forced])
     predictors = list(dict.fromkeys([*predictors, *own, *forced]))

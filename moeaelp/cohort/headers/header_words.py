@@ -34,7 +34,7 @@ AFTER = re.compile(
     r"\b(?:post ?(?:op|operative(?:ly)?|surgery)?|po"
     r"|after(?: surgery)?|achieved|final|actual|observed|outcomes?|follow ?up|fu|pseudophakic"
     # "K1 M" and "R2 W" hold a meridian's number, which is no count of months.
-    rf"|(?:at )?(?<!\b[kr] )(?:\d (?:to )?)?[1-9]\d? {_PERIOD}"
+    rf"|(?:(?:at|a|nach) )?(?<!\b[kr] )(?:\d (?:to )?)?[1-9]\d? {_PERIOD}"
     rf"|(?:at )?(?:{_PERIOD}|po[dwmy]) [1-9]\d?)\b"
 )
 

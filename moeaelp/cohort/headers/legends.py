@@ -15,7 +15,7 @@ _CODE = r"(?<![\w.])-?\d{1,4}(?![.,]\d\d|\d)"
 _WORD = r"[^\W\d_][^=:,;/|()\[\]]*?"
 _END = r"(?=\s*(?:[,;/|)\]]|$)"
 _CODE_FIRST = re.compile(
-    rf"(?P<code>{_CODE})\s*(?P<sign>[=:]|[-–.]?)\s*(?P<label>{_WORD}){_END}|\s+-?\d+\s*[-=:\s])"
+    rf"(?P<code>{_CODE})\s*(?P<sign>[=:]|[-–.]?)\s*(?P<label>{_WORD}){_END}|\s+-?\d+[-=:\sa-z])"
 )
 _LABEL_FIRST = re.compile(
     rf"(?P<label>[^\W\d_][\w-]*)\s*(?P<sign>[=:]?)\s*(?P<code>{_CODE}){_END}|\s+[^\W\d_])"
@@ -36,7 +36,7 @@ def split_legend(header: str) -> tuple[str, Legend]:
     >>> split_legend("SE (1 month)")
     ('SE (1 month)', {})
     """
-    text = unicodedata.normalize("NFKC", header[:200])
+    text = unicodedata.normalize("NFKC", header[:200]).replace("_", " ").replace("、", ",")
     if both := _IN_PARALLEL.search(text):
         labels, codes = sorted([both.groups()[:2], both.groups()[2:]], key=lambda p: p[0].isdigit())
         if all(map(str.isdigit, codes)) and not any(map(str.isdigit, labels)):

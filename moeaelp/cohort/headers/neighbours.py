@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from moeaelp.cohort.columns import BIOMETRY, MERIDIANS
-from moeaelp.cohort.headers.header_words import AFTER, key_of, words_of
+from moeaelp.cohort.headers.header_words import AFTER, key_of, split_unit, words_of
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind, interpret, says_equivalent
 from moeaelp.cohort.values.usual_values import could_be_axis
@@ -94,7 +94,7 @@ def _share_refraction(span: list[SourceColumn]) -> list[SourceColumn]:
 def _share_other(span: list[SourceColumn]) -> list[SourceColumn]:
     """Two K with an axis are meridians. Other like columns may be two eyes, or two visits."""
     head, name = span[0], span[0].known_name
-    if not name or name in ("k1", "r1"):
+    if name in ("", "k1", "r1", "postop_sphere"):  # their other halves are advised
         return span
     alike = [source for source in span[1:] if source.is_typical(name)]
     if name in MERIDIANS and len(alike) == 1:
@@ -114,7 +114,7 @@ def with_readings(sources: list[SourceColumn]) -> list[SourceColumn]:
     known: dict[tuple[str, str], list[SourceColumn]] = {}
     for source in sources:
         known.setdefault((source.side, source.known_name), []).append(source)
-        words = words_of(source.stem)
+        words = split_unit(source.stem)[0]
         if source.meaning.kind is ColumnKind.OTHER and (mark := _READING.search(words)):
             meaning = interpret(words[: mark.start()] + words[mark.end() :])
             reading = replace(source, meaning=replace(meaning, unit=source.meaning.unit))

@@ -28,6 +28,7 @@ _SOMETHING_ELSE = re.compile(
     r"|weight|height|bmi|time|days?|energy|cde|grade|score|volume|macul\w+|choroid\w*)\b|δ"
 )
 _OTHER_FORM = POWER_OF_RADIUS | {power: radius for radius, power in POWER_OF_RADIUS.items()}
+_GARBLED = re.compile("[\x80-\xff]{3}")  # as another script looks in a Western code page
 _MOST_OFFERS = 3
 
 
@@ -48,6 +49,8 @@ def fitting_meanings(source: SourceColumn) -> list[Candidate]:
     )
     if not is_open or source.refusal or _SOMETHING_ELSE.search(words):
         return []
+    if _GARBLED.search(source.header):
+        return []  # what cannot be read may say "before surgery"
     is_after, is_before = bool(AFTER.search(words)), bool(BEFORE.search(words))
 
     def is_in_time(name: str) -> bool:
@@ -119,7 +122,7 @@ class Advice:
     def _offers(self, name: str) -> list[list[Candidate]]:
         """The sets of columns that would each give `name`. Weaker evidence yields to stronger."""
         offers: list[list[Candidate]] = []
-        for parts in parts_of(name):
+        for parts in sorted(parts_of(name), key=len, reverse=True):
             lacking = [part for part in parts if part not in self._givers]
             choices = [[c for c in self._candidates if c.name == part] for part in lacking]
             if len(choices) == 1:
@@ -130,7 +133,7 @@ class Advice:
                     offers.append(best)
         strengths = [max(candidate.strength for candidate in offer) for offer in offers]
         strongest = [o for o, own in zip(offers, strengths, strict=True) if own == max(strengths)]
-        return sorted(strongest, key=len, reverse=True)[:_MOST_OFFERS]
+        return strongest[:_MOST_OFFERS]
 
     @cached_property
     def _unread(self) -> dict[str, list[list[Candidate]]]:

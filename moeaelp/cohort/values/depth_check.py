@@ -94,8 +94,8 @@ def _expected_acd(beside: Mapping[str, Floats]) -> tuple[Floats, float, float]:
 
     length = above("al", 24, 20, 26)
     if "lt" in beside:
-        return 3.12 + 0.105 * length - 0.52 * above("lt", 4.6, 3.7, 6), 0.3, 0.1
-    return 3.12 + 0.13 * length - 0.01 * above("age", 73, 35, 90), 0.38, 0.13
+        return 3.14 + 0.105 * length - 0.52 * above("lt", 4.6, 3.7, 6), 0.3, 0.1
+    return 3.16 + 0.13 * length - 0.01 * above("age", 73, 35, 90), 0.38, 0.13
 
 
 def _disagreement(

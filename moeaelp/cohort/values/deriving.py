@@ -118,7 +118,7 @@ def _in_conflict(
         field,
         ambiguity=f"{name} is given both by {field.origin} and by {other.origin}, and they differ "
         f"in {counted(len(rows), 'eye')}, first in row {rows[0]}. "
-        f"Choose with {options[0]} or with {options[1]}.",
+        f"To choose, give {options[0]}, or give {options[1]}.",
     )
 
 
