@@ -29,6 +29,8 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
     cells, in_file = read_study(study)
     given = {name: getattr(settings, name) for name in settings.model_fields_set}
     settings = BatchSettings.checked(in_file | given)
+    sources = (s for cell in cells for s in (cell.cohort, *cell.settings.sources().values()))
+    settings.protect_inputs(*{source for source in sources if isinstance(source, os.PathLike)})
     comparisons = grid.prepare(cells)
     manifests = [comparison_manifest(comparison, "compare") for comparison in comparisons]
     described = grid.cell_table(cells, comparisons)
@@ -40,6 +42,7 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
         ),
         seed=sorted({cell.settings.seed for cell in cells}),
         grid=list(cells[0].labels),
+        named_in_grid=list(cells[0].named),
         simulated=any(own.simulated for own in manifests),
         methods=list(dict.fromkeys(name for own in manifests for name in own.methods)),
         notices=list(dict.fromkeys(notice for own in manifests for notice in own.notices)),

@@ -19,6 +19,7 @@ from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS
 from moeaelp.planning.applying import Applied, apply_equation, apply_formula
 from moeaelp.planning.cut_points import cut_columns, resolve_cut_points
+from moeaelp.planning.groupings import grouped
 from moeaelp.planning.predictors import check_predictions, predicted_target
 from moeaelp.planning.sample import BIOMETRY, Sample, about, find_lens_column, match_lenses
 from moeaelp.planning.study_plan import (
@@ -26,7 +27,7 @@ from moeaelp.planning.study_plan import (
     check_constants_are_used,
     check_formula,
 )
-from moeaelp.planning.training_eyes import training_eyes_of
+from moeaelp.planning.training_eyes import recognised, training_eyes_of
 from moeaelp.runs.manifests import EvaluateManifest, digest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.held_out_errors import HeldOutErrors
@@ -73,16 +74,19 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
     sample = _sample(cohort, settings, target, rivals, by, cut_columns(cut_points))
     check_predictions(sample.eyes, supplied, target)
     sample, seen = _apart_from_training(sample, equations, settings)
+    sample, by, cut_points = grouped(sample, by, cut_points)
 
-    zeroed_on = None
+    observed, zeroed_on, on_cohort = target.observed(sample.eyes), None, True
     if isinstance(settings.zero, str) and settings.zero == ON_THE_COHORT:
         zeroed_on = sample
     elif settings.zero is not None:
         with about_file("In the --zero file"):
             zeroed_on = _sample(read_cohort(settings.zero, settings), settings, target, rivals, [])
+        is_scored = recognised(sample.eyes, zeroed_on.eyes, [target.name])
+        on_cohort = is_scored.all() or np.array_equal(observed, target.observed(zeroed_on.eyes))
+        if not on_cohort:
+            zeroed_on = zeroed_on.without({"it is also scored": is_scored}, "not scored")
         sample.notices.extend(f"Zeroing set: {notice}" for notice in zeroed_on.notices)
-    observed = target.observed(sample.eyes)
-    on_cohort = zeroed_on and np.array_equal(observed, target.observed(zeroed_on.eyes))
     scored = {
         name: replace(
             _zeroed(rival, target, sample.eyes, zeroed_on, settings.zero_by),

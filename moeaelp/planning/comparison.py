@@ -1,12 +1,11 @@
 """A comparison: the same eyes and splits for every method."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from moeaelp.arrays import Eyes, Floats
 from moeaelp.cohort.reading import read_cohort
@@ -14,9 +13,11 @@ from moeaelp.cohort.table import Cohort
 from moeaelp.errors import about_file
 from moeaelp.methods.rules import LENS
 from moeaelp.planning import splits as splitting
+from moeaelp.planning.groupings import grouped, hold_out_labels
 from moeaelp.planning.sample import Sample, match_lenses
 from moeaelp.planning.splits import Split
 from moeaelp.planning.study_plan import StudyPlan
+from moeaelp.planning.training_eyes import recognised
 from moeaelp.planning.workload import Study
 from moeaelp.settings.commands import CompareSettings
 from moeaelp.settings.names import METHODS
@@ -24,7 +25,6 @@ from moeaelp.settings.names import METHODS
 DEFAULT_METHODS = tuple(
     n for n, entry in METHODS.items() if entry.default and entry.kind != "formula"
 )
-_ENOUGH_TO_BE_ONE_EYE = 5  # equal measurements, the outcome among them
 
 
 def read_cohorts(source: Any, settings: CompareSettings) -> list[Cohort]:
@@ -63,15 +63,19 @@ class Comparison:
         by = [cohorts[-1].resolve(name) for name in settings.by]
         hold_out = [cohorts[0].resolve(settings.hold_out)] if settings.hold_out else []
         sample = plan.sample(cohorts[0], hold_out if len(cohorts) > 1 else hold_out + by, also)
+        left_out = hold_out_labels(sample, hold_out[0]) if hold_out else None
+        if len(cohorts) == 1:
+            sample, by, cut_points = grouped(sample, by, plan.cut_points)
         external, eyes = None, sample.eyes
         groups: list[str] = []
         if len(cohorts) > 1:
             with about_file("In the external cohort"):
-                external = _apart_from(sample, plan.sample(cohorts[1], by, also), plan.numbers)
+                external = _apart_from(sample, plan.sample(cohorts[1], by, also), plan.target.name)
+                external, by, cut_points = grouped(external, by, plan.cut_points)
             eyes = _joined(sample, external)
             splits = folds = [Split("split", 1, np.arange(len(eyes["row"])) >= sample.size)]
-        elif hold_out:
-            splits, groups = splitting.group_splits(eyes["patient"], eyes[hold_out[0]], hold_out[0])
+        elif left_out is not None:
+            splits, groups = splitting.group_splits(eyes["patient"], left_out, hold_out[0])
             folds = splits
         else:
             plan.check_training(sample, sample.size)
@@ -82,6 +86,7 @@ class Comparison:
         sample.notices.extend(plan.check_training(sample, fewest))
         usual = next(name for name in ("stepwise", "ols", plan.names[0]) if name in plan.names)
         reference = settings.reference_among(plan.names) or usual
+        plan = replace(plan, cut_points=cut_points)
         return cls(settings, plan, sample, external, eyes, splits, folds, groups, by, reference)
 
     @cached_property
@@ -109,18 +114,9 @@ class Comparison:
         return self.plan.target.observed(self.eyes)
 
 
-def _apart_from(training: Sample, external: Sample, numbers: Sequence[str]) -> Sample:
-    """The external eyes, less those whose measurements all equal a training eye's."""
-    if len(numbers) < _ENOUGH_TO_BE_ONE_EYE:
-        return external
-    # These hashes have 64 bits. With 32, different eyes of two large cohorts would collide.
-    seen, new = (
-        pd.util.hash_pandas_object(pd.DataFrame({n: s.eyes[n] for n in numbers}), index=False)
-        for s in (training, external)
-    )
-    return external.without(
-        {"it is also a training eye": new.isin(seen).to_numpy()}, "not trained on"
-    )
+def _apart_from(training: Sample, external: Sample, outcome: str) -> Sample:
+    seen = recognised(training.eyes, external.eyes, [outcome])
+    return external.without({"it is also a training eye": seen}, "not trained on")
 
 
 def _joined(first: Sample, second: Sample) -> Eyes:

@@ -157,6 +157,7 @@ class BatchManifest(Manifest):
     title = "Batch of comparisons"
 
     grid: list[str]
+    named_in_grid: list[str] = []  # the keys whose values the study file gave names to
 
 
 MANIFESTS: dict[str, type[Manifest]] = {
