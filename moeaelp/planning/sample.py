@@ -8,7 +8,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from moeaelp.arrays import Bools, Eyes, take
+from moeaelp.arrays import Bools, Eyes, Floats, take
 from moeaelp.cohort.eyes.selection import Tally
 from moeaelp.cohort.files.cells import label_key
 from moeaelp.cohort.table import Cohort
@@ -77,6 +77,12 @@ class Sample:
     @property
     def size(self) -> int:
         return len(self.eyes["row"])
+
+    def missed_targets(self, target: Target) -> Floats:
+        """Each eye's refraction minus the one aimed for; NaN if unknown, or for another outcome."""
+        if target.name != REFRACTION or "target_refraction" not in self.background:
+            return np.full(self.size, np.nan)
+        return self.eyes[REFRACTION] - self.background["target_refraction"][self.tally.kept]
 
     def losses(self) -> str:
         """Sentences that explain a shortage: eyes left out, or many eyes for each patient."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from moeaelp.reporting.contrasts import against_all
+from moeaelp.reporting.contrasts import against_all, in_groups
 from moeaelp.reporting.view import View
 
 BEST_FORMULA, IN_USE, REFERENCE = "best formula", "in use now", "reference"
@@ -52,18 +52,18 @@ def chief_rivals(view: View) -> list[Rival]:
 
 
 def length_groups(view: View, rival: Rival) -> pd.DataFrame:
-    return pd.DataFrame()  # until runs save verdicts by group
+    return pd.DataFrame() if rival.is_targets else in_groups(view, view.lead, rival.method)
 
 
 def _targets(view: View) -> list[Rival]:
     """The target refractions stand for the clinic's practice only where no method does."""
-    return []  # until runs save verdicts against them
+    table = view.table("target_verdicts")
+    rows = [] if view.in_use else table[table["method"] == view.lead].itertuples()
+    return [Rival("Target refractions", (IN_USE,), row, True) for row in rows]
 
 
 def _with_scores(view: View, verdicts: pd.DataFrame) -> pd.DataFrame:
     scores = view.scores
-    unsaved = ("p", "within", "within_against", "eyes_needed", "more_splits_could_change")
-    verdicts = verdicts.assign(**{name: float("nan") for name in unsaved if name not in verdicts})
     return verdicts.assign(
         **{
             metric + suffix: scores.loc[verdicts[side], metric].to_numpy()

@@ -61,6 +61,9 @@ TABLES = {
     "group_verdicts": _of_groups(
         "grouping group method against eyes small mae mae_against mae_difference low high p verdict"
     ),
+    "target_verdicts": _of_groups(
+        "method against eyes mae mae_against mae_difference low high p verdict mean_error_against"
+    ),
     "paper_splits": _of_groups(
         "split method against mae mae_against shapiro_p shapiro_p_against wilcoxon_p"
     ),

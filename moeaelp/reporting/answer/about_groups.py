@@ -25,8 +25,6 @@ def group_findings(view: View, rival: Rival | None) -> Iterator[Finding]:
 
 def groups_lost(view: View, rival: Rival) -> list[str]:
     """The groups of any kind in which the lead is worse than a rival, the widest gap first."""
-    if not len(length_groups(view, rival)):
-        return []
     table = view.table("group_verdicts")
     own = table[(table["method"] == view.lead) & (table["against"] == rival.method)]
     lost = own[own["verdict"] == "worse"].sort_values("mae_difference", ascending=False)

@@ -7,7 +7,6 @@ import pandas as pd
 from moeaelp.reporting.contrasts import SIGNIFICANT, by_split, pair_p
 from moeaelp.reporting.formatting import mean_and_sd, number, p_value, with_unit
 from moeaelp.reporting.tables.by_eye import METRIC_NOTE, metric_columns
-from moeaelp.reporting.tables.judged import verdict_tables as verdict_tables
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import View
 

@@ -53,7 +53,9 @@ def group_verdict_tables(view: View) -> Iterator[Table]:
     rows = view.table("group_verdicts")
     if not len(rows):
         return
-    rows = rows[(rows["method"] == view.lead) & rows["against"].isin(view.rivals)]
+    rows = rows[
+        (rows["method"] == view.lead) & rows["against"].isin([*view.chief_methods, *view.rivals])
+    ]
     if len(rows):
         columns: Columns = {
             "Group": map(group_label, rows.itertuples()),
