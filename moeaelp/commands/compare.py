@@ -78,7 +78,7 @@ def comparison_manifest(comparison: Comparison, name: str) -> CompareManifest:
         **identity(
             name,
             settings,
-            digest(*(sample.digest() for sample in samples), target.model_dump_json()),
+            digest(*(sample.digest() for sample in samples), *plan.fingerprint),
         ),
         seed=settings.seed,
         **cohort_facts,

@@ -5,19 +5,18 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
+from moeaelp.arrays import Floats
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.cohort.table import Cohort
 from moeaelp.commands.saving import CohortSource, run_and_keep
 from moeaelp.execution.gathering import fitted_models, out_of_fold, task_notices, task_tables
 from moeaelp.execution.pool import job_count
 from moeaelp.execution.running import Results
-from moeaelp.execution.task_records import model_terms
 from moeaelp.methods import notation
 from moeaelp.methods.equation import Equation, outward_range
-from moeaelp.methods.intervals import Intervals, Refit
 from moeaelp.methods.model import Model
+from moeaelp.methods.uncertainty.scaled_intervals import ScaledIntervals
 from moeaelp.planning import splits as splitting
 from moeaelp.planning.sample import Sample, about, row_table
 from moeaelp.planning.splits import Split
@@ -26,6 +25,7 @@ from moeaelp.planning.training_eyes import lasting_measurements
 from moeaelp.planning.workload import Study
 from moeaelp.runs.manifests import FitManifest, digest, identity
 from moeaelp.runs.run import Run
+from moeaelp.scoring.coefficient_intervals import coefficient_intervals
 from moeaelp.scoring.held_out_errors import HeldOutErrors
 from moeaelp.scoring.influence import influence_table
 from moeaelp.scoring.predictions import (
@@ -112,9 +112,7 @@ class Fitting:
     def manifest(self) -> FitManifest:
         target = self.plan.target
         return FitManifest(
-            **identity(
-                "fit", self.settings, digest(self.sample.digest(), target.model_dump_json())
-            ),
+            **identity("fit", self.settings, digest(self.sample.digest(), *self.plan.fingerprint)),
             seed=self.settings.seed,
             **about(self.sample, target, self.compared),
             method=self.settings.method,
@@ -135,13 +133,7 @@ class Fitting:
         own = {stem: table.drop(columns="split") for stem, table in own.items()}
         observed = plan.target.observed(eyes)
         once = out_of_fold(results, self.folds, self.compared)
-        refits = [
-            Refit.of(
-                fitted_models(results, fold)[method],
-                (observed - once[method])[fold.held_out],
-            )
-            for fold in self.folds
-        ]
+        refits = [fitted_models(results, fold)[method] for fold in self.folds]
         found = self.sample.tables | own
         found |= eye_tables(
             eyes, observed, once, manifest.limits, self.settings.seed, cut_points=plan.cut_points
@@ -156,16 +148,18 @@ class Fitting:
         )
         found |= {
             "chosen": _chosen(own, list(dict.fromkeys([*_RULES, method]))),
-            "coefficient_intervals": _jackknife(models[method], [refit.model for refit in refits]),
+            "coefficient_intervals": coefficient_intervals(
+                models[method], refits, eyes, plan.predictors
+            ),
             "out_of_fold": prediction_table(eyes, observed, once),
             "equations": equation_table({name: models[name] for name in plan.methods}),
             "training_eyes": row_table(eyes).assign(**lasting_measurements(eyes)),
             "influence": influence_table(eyes, plan.target, plan.predictors),
         }
-        equation = self._equation(models[method], refits).as_json()
+        equation = self._equation(models[method], observed - once[method]).as_json()
         return Run(manifest.with_notices(task_notices(results)), found, equation)
 
-    def _equation(self, model: Model, refits: list[Refit]) -> Equation:
+    def _equation(self, model: Model, held_out_errors: Floats) -> Equation:
         eyes = self.sample.eyes
         index = self.keratometric_index if "r_front" in model.needs else None
         from_k = f"; radii from K as {1000 * (index - 1):.5g}/K" if index else ""
@@ -182,7 +176,7 @@ class Fitting:
             keratometric_index=index,
             ranges={name: outward_range(eyes[name]) for name in model.needs},
             training_eyes=self.sample.size,
-            intervals=Intervals(coverage=self.settings.coverage, refits=tuple(refits)),
+            intervals=ScaledIntervals.of(model, eyes, held_out_errors, self.settings.coverage),
         )
 
 
@@ -193,16 +187,3 @@ def _chosen(own: dict[str, pd.DataFrame], rules: list[str]) -> pd.DataFrame:
     rules = [rule for rule in rules if METHODS[rule].kind == "linear"]
     columns = [name for name in own["front"] if name != "certified"]
     return wide.loc[rules, columns].rename_axis(index="rule", columns=None).reset_index()
-
-
-def _jackknife(model: Model, refits: list[Model]) -> pd.DataFrame:
-    """95 % intervals from how much each term moves when a tenth of the patients is left out."""
-    rows = []
-    refit_terms = [model_terms(refit) for refit in refits]
-    for term, value in model_terms(model).items():
-        # A refit that never saw a lens has only the pooled value for it.
-        values = np.array([terms.get(term, terms.get(term.split("_")[0])) for terms in refit_terms])
-        error = np.sqrt((len(values) - 1) * values.var())
-        reach = stdtrit(len(values) - 1, 0.975) * error
-        rows.append((term, value, error, value - reach, value + reach))
-    return pd.DataFrame(rows, columns=["term", "value", "standard_error", "low", "high"])

@@ -13,9 +13,9 @@ from pydantic import Field, ValidationError
 from moeaelp.arrays import Floats
 from moeaelp.errors import InputError
 from moeaelp.methods.fingerprints import Fingerprints
-from moeaelp.methods.intervals import Intervals
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LensColumn
+from moeaelp.methods.uncertainty.cv_plus import CvPlusIntervals
 from moeaelp.methods.uncertainty.likeness import Likeness
 from moeaelp.methods.uncertainty.scaled_intervals import ScaledIntervals
 from moeaelp.settings.names import EQUATION_FILE
@@ -57,7 +57,7 @@ class Equation(Saved):
     keratometric_index: float | None  # with which K gave the training eyes' radii
     ranges: dict[str, tuple[float, float]]
     training_eyes: int
-    intervals: ScaledIntervals | Intervals = Field(discriminator="kind")
+    intervals: ScaledIntervals | CvPlusIntervals = Field(discriminator="kind")
     fingerprints: Fingerprints | None = Field(None, exclude=True)  # only format 1 had them
 
     @property

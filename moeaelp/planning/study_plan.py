@@ -25,7 +25,9 @@ from moeaelp.planning.predictors import (
     in_every,
     predicted_target,
 )
+from moeaelp.planning.prior_files import PriorFile
 from moeaelp.planning.sample import BIOMETRY, Sample, find_lens_column, has_a_constant_by_eye
+from moeaelp.planning.surprises import without_surprises
 from moeaelp.settings.commands import CompareSettings, FitSettings
 from moeaelp.settings.names import METHODS, SELECTING, SPARSE
 from moeaelp.stats.groups import CutPoints
@@ -51,6 +53,7 @@ class StudyPlan:
     numbers: tuple[str, ...]  # every numeric column that an eye needs
     notices: tuple[str, ...]
     cut_points: CutPoints
+    prior: PriorFile | None
 
     @classmethod
     def of(
@@ -93,6 +96,10 @@ class StudyPlan:
         if can_use_a and (learns or has_a_constant_by_eye(cohort)):
             numbers.append("a_constant")
         needed = tuple(dict.fromkeys([*predictors, *numbers, *supplied]))
+        prior = None
+        if settings.prior is not None:
+            kept = [settings.method] if isinstance(settings, FitSettings) else methods
+            prior = PriorFile.read(settings.prior, target, predictors, kept)
         return cls(
             settings=settings.model_copy(update={"force_in": forced}),
             target=target,
@@ -103,7 +110,14 @@ class StudyPlan:
             numbers=needed,
             notices=tuple(notices),
             cut_points=resolve_cut_points(cohorts[-1], settings.cut_points),
+            prior=prior,
         )
+
+    @property
+    def fingerprint(self) -> tuple[str, ...]:
+        """What files gave the plan, so that a run is not resumed once they have changed."""
+        from_files = (self.target, self.prior.equation) if self.prior else (self.target,)
+        return tuple(part.model_dump_json() for part in from_files)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -118,7 +132,8 @@ class StudyPlan:
         self, methods: Sequence[str] | None = None, threads: int = 1
     ) -> tuple[Method, ...]:
         names = self.methods if methods is None else methods
-        return build_families(names, self.predictors, self.settings, self.supplied, threads)
+        source = self.prior.source if self.prior else None
+        return build_families(names, self.predictors, self.settings, self.supplied, threads, source)
 
     @property
     def optional(self) -> list[str]:
@@ -138,10 +153,15 @@ class StudyPlan:
         has_ours = cohort.has(self.lens_column or "")
         lens_column = self.lens_column if has_ours else find_lens_column(cohort)
         sample = Sample.of(cohort, [*self.numbers, *also], labels, optional, lens_column)
+        if self.target.optics:
+            sample = without_surprises(sample, self.settings)
         sample = sample.without(self.target.unusable(sample.eyes), "that the optics can solve")
         check_predictions(sample.eyes, self.supplied, self.target)
         sample.notices.extend(cautions(sample.eyes, self.methods))
-        if self.target.for_training().is_refraction and self.predictors:
+        if self.prior:
+            sample.notices.extend(self.prior.notices(sample.eyes))
+        learns = any(METHODS[name].kind == "learner" for name in self.methods)
+        if self.target.for_training().is_refraction and learns:
             sample.notices.extend(_without_position(sample.eyes, self.target))
         return sample
 
@@ -259,7 +279,7 @@ def cautions(eyes: Eyes, methods: Sequence[str]) -> list[str]:
 
 def _without_position(eyes: Eyes, target: Target) -> list[str]:
     return [
-        f"In {row_list(eyes['row'][mask])}, {reason}. Such eyes still count in dioptres."
+        f"In {row_list(eyes['row'][mask])}, {reason}. The learners do not train on such eyes."
         for reason, mask in target.without_position(eyes).items()
         if mask.any()
     ]

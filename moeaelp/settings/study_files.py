@@ -14,7 +14,7 @@ from moeaelp.settings.output import PoolSettings
 from moeaelp.settings.toml_files import read_toml
 
 MOST_CELLS = 2000
-_PATHS = ("cohort", "external", "implant")
+_PATHS = ("cohort", "external", "implant", "prior")
 _KEYS = ("cohort", *(k for k in CompareSettings.model_fields if k not in PoolSettings.model_fields))
 _BATCH_KEYS = tuple(k for k, field in PoolSettings.model_fields.items() if not field.exclude)
 

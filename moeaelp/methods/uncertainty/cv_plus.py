@@ -1,4 +1,4 @@
-"""Uncertainty from ten refits, each without a tenth of the patients."""
+"""The intervals that equations of format 1 hold: ten refits, each with its held-out errors."""
 
 from typing import Literal
 
@@ -9,7 +9,6 @@ from moeaelp.arrays import Eyes, Floats
 from moeaelp.methods.model import Model
 from moeaelp.targets import Saved
 
-_MOST_RESIDUALS = 50  # for each fold; more would only slow predictions
 _EYES_AT_ONCE = 2048
 
 
@@ -19,15 +18,8 @@ class Refit(Saved):
     model: Model
     residuals: tuple[float, ...] = Field(min_length=1)
 
-    @classmethod
-    def of(cls, model: Model, errors: Floats) -> "Refit":
-        sizes = np.sort(np.abs(errors))
-        if len(sizes) > _MOST_RESIDUALS:
-            sizes = np.quantile(sizes, (np.arange(_MOST_RESIDUALS) + 0.5) / _MOST_RESIDUALS)
-        return cls(model=model, residuals=tuple(sizes))
 
-
-class Intervals(Saved):
+class CvPlusIntervals(Saved):
     """CV+ (Barber, Candès, Ramdas and Tibshirani, 2021), which assumes no shape of the errors."""
 
     kind: Literal["cv+"] = "cv+"
