@@ -24,13 +24,20 @@ _METAVARS = {
     "scheduler": "ADDRESS",
     "out": "PATH",
     "where": "CONDITION",
+    "join": "FILE",
+    "reading": "FILE",
+    "save_reading": "FILE",
+    "follow_up": "MIN:MAX",
+    "min_acuity": "ACUITY",
+    "lens": "PATTERN=NAME",
+    "exports": "FOLDER",
     "panel": "A",
     "xlim": "LOW,HIGH",
     "ylim": "LOW,HIGH",
 }
 _FOR_PYTHON_ONLY = ("progress", "ax")
 # Each repeat of these is one value, which may hold a comma.
-_WHOLE = ("column", "equation")
+_WHOLE = ("column", "join", "lens", "equation")
 
 
 def parameter(name: str, kind: Any, declaration: Any, default: Any = None) -> inspect.Parameter:

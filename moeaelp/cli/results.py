@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from moeaelp.commands.check import CheckResult
 from moeaelp.runs.files import write_csv
 from moeaelp.runs.manifests import (
     BatchManifest,
@@ -34,8 +35,7 @@ def show(command: str, result: Any, out: str | None) -> None:
             print(f"\nReport: {result.folder / 'report.html'}")
         return
     if command == "check":
-        _table(result.headers.drop(columns="forced"))  # its note says so
-        print(f"\n{len(result.table):,} eyes read, {len(result.excluded):,} left out.")
+        _show_check(result)
     elif out is None and (command == "simulate" or len(result) > _MOST_LINES):
         write_csv(result, sys.stdout.buffer)
     elif command == "predict":
@@ -46,6 +46,17 @@ def show(command: str, result: Any, out: str | None) -> None:
             _table(result, "{:.3f}")
     if out is not None:
         print(f"Saved: {out}")
+
+
+def _show_check(result: CheckResult) -> None:
+    _table(result.headers.drop(columns="forced"))  # its note says so
+    for table in (result.lenses, result.unmatched):
+        if len(table):
+            print()
+            _table(table.loc[:, (table != "").any()][:_MOST_LINES])
+        if len(table) > _MOST_LINES:
+            print(f"and {len(table) - _MOST_LINES:,} more")
+    print(f"\n{len(result.table):,} eyes read, {len(result.excluded):,} left out.")
 
 
 def _say(text: str) -> None:

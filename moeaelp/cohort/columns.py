@@ -66,6 +66,11 @@ PARTS: dict[str, Column] = {
 
 KNOWN = COLUMNS | PARTS
 
+# Read only to choose among an eye's rows and to derive columns: each tag, by its name in --column.
+TAGS = {"birth_date": "birth"} | {
+    tag: tag for tag in ("surgery_date", "biometry_date", "visit_date", "follow_up_days", "cdva")
+}
+
 OUTCOMES = frozenset(
     {"refraction", "postop_acd", "elp", "postop_sphere", "postop_cylinder", "postop_aqd"}
 )

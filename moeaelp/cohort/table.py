@@ -10,15 +10,17 @@ import pandas as pd
 
 from moeaelp.cohort.eyes import screening
 from moeaelp.cohort.eyes.filtering import Filter
+from moeaelp.cohort.eyes.lenses import pool_lenses
 from moeaelp.cohort.eyes.patient_codes import find_patients, renumbered
 from moeaelp.cohort.eyes.selection import Selection, Tally, second_eyes
-from moeaelp.cohort.eyes.two_eyes import one_row_per_eye
 from moeaelp.cohort.files.cells import folded, parse_number
-from moeaelp.cohort.files.sheet import Sheet
 from moeaelp.cohort.headers.overview import describe_headers
 from moeaelp.cohort.headers.source_column import SourceColumn
-from moeaelp.cohort.headers.sources import doubt_on_encoding, find_sources
+from moeaelp.cohort.headers.sources import doubt_on_encoding
 from moeaelp.cohort.headers.vocabulary import ColumnKind
+from moeaelp.cohort.joining.gathering import GatheredEyes
+from moeaelp.cohort.joining.tags import ACUITY
+from moeaelp.cohort.values.acuity import LETTER, least_acuity
 from moeaelp.cohort.values.catalogue import ColumnCatalogue
 from moeaelp.cohort.values.fields import CellFault, CheckedField
 from moeaelp.cohort.wording import row_list
@@ -31,15 +33,20 @@ _WORD = re.compile(r"\w{3,}")
 class Cohort:
     """All the eyes of a file. Values are checked by `select`, in the columns that it is given."""
 
-    def __init__(self, sheet: Sheet, settings: ReadSettings) -> None:
-        self._settings = settings
-        self._eyes = one_row_per_eye(find_sources(sheet, settings.column), sheet.rows)
-        self._overlong = np.isin(self._eyes.rows, sheet.overlong_rows)
-        self._catalogue = ColumnCatalogue(self._eyes, settings, doubt_on_encoding(sheet))
+    def __init__(self, gathered: GatheredEyes, settings: ReadSettings, notices: list[str]) -> None:
+        self._settings, self._gathered, self._eyes = settings, gathered, gathered.eyes
+        sheets = [export.sheet for export in gathered.exports]
+        self._overlong = np.isin(self._eyes.rows, sheets[0].overlong_rows)
+        garbled = next(filter(None, map(doubt_on_encoding, sheets)), "")
+        self._catalogue = ColumnCatalogue(self._eyes, settings, garbled)
+        canonical = self._catalogue.canonical
+        if "iol_model" in canonical:
+            canonical["iol_model"], unused = pool_lenses(canonical["iol_model"], settings.lens)
+            notices = notices + unused
         self._patients, about_patients = find_patients(self._eyes.sources, self._eyes.rows)
         self.notices: list[str] = [
-            *sheet.notices,
-            *self._eyes.notices,
+            *gathered.notices,
+            *notices,
             *self._catalogue.notices,
             *about_patients,
             *self._repeated_eyes(),
@@ -50,10 +57,30 @@ class Cohort:
         """Each header, what it was taken for, and the range of a known measurement."""
         return describe_headers(self._catalogue, self._eyes)
 
+    @property
+    def unmatched(self) -> pd.DataFrame:
+        """The rows that --join found no partner for."""
+        return self._gathered.unmatched
+
+    @property
+    def derived(self) -> list[str]:
+        """Those of follow_up_days, year and cdva that came from dates and acuities."""
+        return self._gathered.derived_names
+
+    @property
+    def likely_meanings(self) -> dict[str, str]:
+        """For headers that were not read, the column that each may be."""
+        return {source.header: name for source, name in self._catalogue.advice.likely.items()}
+
+    @property
+    def contents(self) -> list[list[str]]:
+        """For each file, which of biometry, surgery and visits it holds."""
+        return [export.contents for export in self._gathered.exports]
+
     @cached_property
     def simulated(self) -> bool:
         source = self._catalogue.others.get("simulated")
-        return source is not None and bool((source.cells.numbers()[0] == 1).all())
+        return source is not None and bool((source.cells.numbers()[0] == 1).any())
 
     @property
     def predictions(self) -> list[str]:
@@ -149,7 +176,12 @@ class Cohort:
 
         tally = Tally(rows, sides)
         self._leave_out_overlong(tally)
-        checked = self._apply_where(tally)
+        for criterion in self._gathered.criteria:
+            if criterion.is_chosen:
+                tally.require(criterion.step, criterion.failing)
+            else:
+                tally.leave_out(criterion.step, criterion.failing, faulty=criterion.is_fault)
+        checked = self._apply_acuity(tally) | self._apply_where(tally)
         used = [*needed, *valid]
         if not screening.ABOUT_THE_IMPLANT.isdisjoint([*used, *may_be_empty]):
             screening.leave_out_altered(catalogue, [*checked, *needed], tally, new_eyes=new_eyes)
@@ -204,12 +236,36 @@ class Cohort:
             "with regular rows", {"more cells than headers": self._overlong}, faulty=True
         )
 
+    def _apply_acuity(self, tally: Tally) -> dict[str, CheckedField]:
+        """Leave out the eyes that see too poorly. Returns the acuity, which the others need."""
+        wanted = self._settings.min_acuity
+        if wanted is None:
+            return {}
+        least = least_acuity(wanted, self._settings.acuity_scale)
+        if not self.has(ACUITY):
+            if not self._gathered.is_lenient:
+                raise InputError(
+                    "--min-acuity needs a corrected acuity from after surgery, and finds none. "
+                    "Name its column with --column cdva=HEADER."
+                )
+            tally.notices.append("--min-acuity is passed over: these eyes have no acuity.")
+            return {}
+        acuity = self._catalogue.numbers(self.resolve(ACUITY))
+        # Half a letter of slack makes 0.3 logMAR, 0.5 and 20/40 one line of the chart.
+        failing = {f"acuity worse than {wanted}": acuity.values > least + LETTER / 2}
+        if (acuity.missing & tally.kept).any():
+            failing["no acuity"] = acuity.missing
+        tally.require(f"with a corrected acuity of {wanted} or better", failing)
+        return {ACUITY: acuity}
+
     def _apply_where(self, tally: Tally) -> dict[str, CheckedField]:
         """Leave out the eyes that fail --where. Returns the gaps that leave others undecided."""
         if not (self._settings.where or "").strip():
             return {}
         where = Filter(str(self._settings.where), self._catalogue)
         tally.notices += dict.fromkeys(where.notices)
+        if ACUITY in where.fields:
+            tally.notices.append("--where compares cdva in logMAR, where lower is better.")
         for words, failed in where.failed:
             which = f" ({words})" if len(where.failed) > 1 else ""
             tally.require(f"with {words}", {f"does not meet --where{which}": failed})
@@ -266,7 +322,7 @@ class Cohort:
         return catalogue.numbers(name) if catalogue.is_numeric(name) else catalogue.labels(name)
 
     def _describe(self, tally: Tally, faults: list[CellFault]) -> list[str]:
-        return tally.describe(faults, self._is_personal)
+        return tally.describe(faults, self._is_personal, self._gathered.place)
 
     def _is_personal(self, text: str) -> bool:
         """Whether a faulty cell shares a word with any cell that identifies a patient."""
@@ -276,13 +332,13 @@ class Cohort:
 
     @cached_property
     def _personal_words(self) -> set[str]:
-        private = [source for source in self._eyes.sources if source.is_private]
+        private = self._gathered.private_columns
         texts = (" ".join(source.cells.distinct[1]) for source in private)
         return {word for text in texts for word in _WORD.findall(folded(text))}
 
     def _repeated_eyes(self) -> list[str]:
         eye = self._catalogue.canonical.get("eye")
-        if self._patients is None or eye is None or eye.ambiguity:
+        if self._patients is None or eye is None or eye.ambiguity or self._gathered.has_merged:
             return []
         slots = 2 * self._patients + (eye.values == "OS")
         named = ~eye.missing & ~eye.invalid

@@ -8,7 +8,7 @@ import numpy as np
 
 from moeaelp import notices
 from moeaelp.arrays import Eyes, all_finite, take
-from moeaelp.cohort.reading import read_cohort
+from moeaelp.cohort.reading import read_cohort, read_second_cohort
 from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import counted
 from moeaelp.commands.saving import CohortSource, keep
@@ -81,7 +81,8 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
         zeroed_on = sample
     elif settings.zero is not None:
         with about_file("In the --zero file"):
-            zeroed_on = _sample(read_cohort(settings.zero, settings), settings, target, rivals, [])
+            second = read_second_cohort(settings.zero, settings, cohort)
+            zeroed_on = _sample(second, settings, target, rivals, [])
         is_scored = recognised(sample.eyes, zeroed_on.eyes, [target.name])
         on_cohort = is_scored.all() or np.array_equal(observed, target.observed(zeroed_on.eyes))
         if not on_cohort:

@@ -42,7 +42,7 @@ def predict(cohort: CohortSource, settings: PredictSettings) -> pd.DataFrame:
     >>> round(float(table["power_for_target"][0]), 2)
     18.62
     """
-    eyes, equation = read_cohort(cohort, settings), None
+    eyes, equation = read_cohort(cohort, settings, is_lenient=settings.reading is not None), None
     if settings.formula:
         if isinstance(settings.constants, dict):
             check_constants_are_used(settings.constants, [settings.formula])

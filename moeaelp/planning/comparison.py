@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.cohort.reading import read_cohort
+from moeaelp.cohort.reading import read_cohort, read_second_cohort
 from moeaelp.cohort.table import Cohort
 from moeaelp.errors import about_file
 from moeaelp.methods.rules import LENS
@@ -32,7 +32,7 @@ def read_cohorts(source: Any, settings: CompareSettings) -> list[Cohort]:
     cohorts = [read_cohort(source, settings)]
     if settings.external is not None:
         with about_file("In the external cohort"):
-            cohorts.append(read_cohort(settings.external, settings))
+            cohorts.append(read_second_cohort(settings.external, settings, cohorts[0]))
     return cohorts
 
 

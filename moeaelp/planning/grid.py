@@ -26,7 +26,7 @@ def prepare(cells: Sequence[Cell]) -> list[Comparison]:
         # The seed changes what is read only where it draws one eye of each patient.
         names = [n for n in ReadSettings.model_fields if n != "seed" or cell.settings.one_eye]
         reading = [getattr(cell.settings, name) for name in names]
-        key = repr([*reading, *(cell.labels.get(name) for name in ("cohort", "external"))])
+        key = repr([*reading, *(cell.labels.get(name) for name in ("cohort", "external", "join"))])
         with about_file(f"In {cell.name}"):
             if key not in read:
                 read[key] = read_cohorts(cell.cohort, cell.settings)

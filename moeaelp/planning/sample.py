@@ -1,7 +1,7 @@
 """The eyes on which an analysis runs, with the account of how they were chosen."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypedDict
 
@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from moeaelp.arrays import Bools, Eyes, Floats, take
+from moeaelp.cohort.eyes.lenses import lens_key
 from moeaelp.cohort.eyes.selection import Tally
-from moeaelp.cohort.files.cells import label_key
 from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import counted
 from moeaelp.methods.rules import LENS, LensColumn
@@ -29,6 +29,7 @@ class Sample:
     tally: Tally
     headers: pd.DataFrame
     missing: pd.DataFrame
+    unmatched: pd.DataFrame
     notices: list[str]
     simulated: bool
     background: Eyes  # of every eye that was read
@@ -60,7 +61,7 @@ class Sample:
         if lens_column:
             eyes = eyes | {LENS: lens_labels(eyes, lens_column)}
         notices = [*cohort.notices, *chosen.notices]
-        read = cohort.headers, chosen.missing
+        read = cohort.headers, chosen.missing, cohort.unmatched
         return cls(eyes, chosen.tally, *read, notices, cohort.simulated, background_of(cohort))
 
     @property
@@ -71,6 +72,7 @@ class Sample:
             "excluded": excluded,
             "flow": flow,
             "missing": self.missing,
+            **({"unmatched": self.unmatched} if len(self.unmatched) else {}),
             **description_tables(self.eyes, self.background, self.tally.kept, self.headers),
         }
 
@@ -154,11 +156,13 @@ def lens_labels(eyes: Eyes, lens_column: str) -> np.ndarray:
     return np.array([f"A {value:g}" for value in values])[which]
 
 
-def match_lenses(labels: np.ndarray, known: Iterable[str]) -> np.ndarray:
+def match_lenses(labels: np.ndarray, known: Collection[str]) -> np.ndarray:
     """`labels`, spelt as in `known` wherever the reader would take the two for one lens."""
-    spelling = {label_key(name): name for name in known}
+    spelling = {lens_key(name): name for name in known}
     names, which = np.unique(labels, return_inverse=True)
-    return np.array([spelling.get(label_key(name), name) for name in names])[which]
+    return np.array(
+        [name if name in known else spelling.get(lens_key(name), name) for name in names]
+    )[which]
 
 
 class CohortFacts(TypedDict):

@@ -123,10 +123,10 @@ def save_table(table: pd.DataFrame, path: str | os.PathLike[str], *, overwrite: 
     save_file(path, excel_csv_bytes(table), overwrite=overwrite)
 
 
-def save_file(path: Path, content: bytes, *, overwrite: bool) -> None:
+def save_file(path: Path, content: bytes, *, overwrite: bool, option: str = "--out") -> None:
     """Write one file where the user asked."""
     if path.is_dir():
-        raise InputError(f"{path} is a folder; --out takes the name of a file here.")
+        raise InputError(f"{path} is a folder; {option} takes the name of a file here.")
     if path.exists() and not overwrite and path.read_bytes() != content:
-        raise InputError(f"{path} exists. Choose another --out, or give --overwrite.")
+        raise InputError(f"{path} exists. Choose another {option}, or give --overwrite.")
     write_whole(path, content)

@@ -31,6 +31,7 @@ TABLES = {
     "flow": _of_groups("step eyes"),
     "missing": _of_groups("column missing"),
     "excluded": _of_eyes("row reason"),
+    "unmatched": _of_eyes("file row eye reason"),
     "cohort": _of_groups("column label unit eyes mean sd median minimum maximum"),
     "characteristics": _of_groups(
         "column level eyes mean sd excluded_eyes excluded_mean excluded_sd"
@@ -101,7 +102,7 @@ TABLES = {
     "contrasts": _of_groups("cell predictors against method mae mae_against low high verdict"),
 }
 # With --external: that cohort's own account, and its scores after re-optimising.
-_OF_A_COHORT = ("headers", "flow", "missing", "excluded", "cohort", "characteristics")
+_OF_A_COHORT = ("headers", "flow", "missing", "excluded", "unmatched", "cohort", "characteristics")
 TABLES |= {f"external_{n}": TABLES[n] for n in _OF_A_COHORT}
 TABLES |= {f"reoptimised_{n}": TABLES[n] for n in ("accuracy", "subgroups", "tests", "predictions")}
 

@@ -164,6 +164,11 @@ class SimulateSettings(WriteSettings):
     both_eyes: float = option(
         0.0, "The share of eyes whose fellow eye is in the cohort too.", ge=0, le=1
     )
+    exports: Out = option(
+        None,
+        "Write the eyes to this folder as a clinic's three exports, with a list of next week's.",
+        exclude=True,
+    )
 
 
 class BatchSettings(PoolSettings):

@@ -118,8 +118,9 @@ def test_a_bare_id_is_not_guessed():
     assert assert_same_eyes(table, column="patient=ID")["patient"].tolist() == [1, 1, 2, 2]
 
 
-def test_a_repeated_eye_is_reported():
-    assert "rows 2 and 3" in read(frame(MRN=[1, 1, 2, 2], Eye=["R", "OD", "R", "L"])).notices[0]
+def test_a_repeated_eye_with_no_record_number_is_reported():
+    table = frame(Name=["Roe", "Roe", "Doe", "Doe"], Eye=["R", "OD", "R", "L"])
+    assert "rows 2 and 3" in read(table).notices[-1]
 
 
 def test_one_eye_is_chosen_among_the_usable():

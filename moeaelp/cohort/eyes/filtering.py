@@ -13,6 +13,7 @@ from moeaelp.arrays import Bools, Floats
 from moeaelp.cohort.columns import COLUMNS
 from moeaelp.cohort.eyes.condition_words import WordedTest, criteria, in_words
 from moeaelp.cohort.eyes.conditions import ColumnTest, Condition, Term, parse_condition
+from moeaelp.cohort.eyes.lenses import lens_key
 from moeaelp.cohort.files.cells import folded, is_blank, label_key, parse_number
 from moeaelp.cohort.values.catalogue import ColumnCatalogue
 from moeaelp.cohort.values.fields import CheckedField
@@ -128,8 +129,9 @@ class Filter:
         """An empty cell is the text '', so that "complication != 'PCR'" keeps it."""
         field = self.fields[name] = self._catalogue.labels(name)
         codes, labels = pd.factorize(field.values)
-        keys: NDArray[Any] = np.array([label_key(label) for label in labels])
-        wanted = "" if is_blank(text) else label_key(text)
+        key = lens_key if name == "iol_model" else label_key
+        keys: NDArray[Any] = np.array([key(label) for label in labels])
+        wanted = "" if is_blank(text) else key(text)
         if name == "eye":
             wanted = read_side(wanted).lower() or wanted
         truth = _COMPARE[sign](keys, wanted).astype(float)

@@ -86,7 +86,12 @@ class Tally:
         steps = [*self._steps, ("eyes used", int(self.kept.sum()))]
         return pd.DataFrame(steps, columns=["step", "eyes"])
 
-    def describe(self, faults: list[CellFault], is_personal: Callable[[str], bool]) -> list[str]:
+    def describe(
+        self,
+        faults: list[CellFault],
+        is_personal: Callable[[str], bool],
+        place: Callable[[str, int], str | None],
+    ) -> list[str]:
         """A line for each of the first faulty cells, and one that counts the rest."""
         # Two derived columns can share a part, and so a fault.
         cells: dict[tuple[str, str], tuple[CellFault, Bools]] = {}
@@ -104,9 +109,8 @@ class Tally:
             hidden = len(text) > 30 or _PERSONAL_NUMBER.search(text) or is_personal(text)
             side = "" if self._sides is None else f" {self._sides[position]}"
             value = "the value (not shown, as it may be personal)" if hidden else text
-            lines.append(
-                f"row {self._rows[position]}{side}, {fault.header}: {value} {fault.reason}"
-            )
+            row = place(fault.header, position) or f"row {self._rows[position]}{side}"
+            lines.append(f"{row}, {fault.header}: {value} {fault.reason}")
         rest = sum(int(where.sum()) for _, where in cells.values()) - len(lines)
         return [*lines, f"and {rest:,} more"] if rest else lines
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -38,6 +38,7 @@ class EyeColumns:
     # Columns that were read before an eye's rows were merged, and with --join each one's file.
     fields: Mapping[SourceColumn, CheckedField] = field(default_factory=dict)
     files: Mapping[SourceColumn, str] = field(default_factory=dict)
+    of_later_rows: Collection[SourceColumn] = ()  # from other rows than the biometry's
 
 
 def one_row_per_eye(sources: list[SourceColumn], rows: Ints) -> EyeColumns:

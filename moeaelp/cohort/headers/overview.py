@@ -16,7 +16,7 @@ _FIELDS = ["header", "taken_as", "unit", "minimum", "maximum", "missing", "force
 
 def describe_headers(catalogue: ColumnCatalogue, eyes: EyeColumns) -> pd.DataFrame:
     """A row for each header. Unknown columns get no range, as they may hold record numbers."""
-    lines = []
+    lines, files = [], []
     for source in catalogue.sources:
         field, name = catalogue.read.get(source), source.known_name
         for side, header in source.pair or [("", source.header)]:
@@ -32,7 +32,11 @@ def describe_headers(catalogue: ColumnCatalogue, eyes: EyeColumns) -> pd.DataFra
             note = "; ".join(filter(None, notes))
             count = int(missing[own].sum())
             lines.append((header, _taken_as(source), unit, low, high, count, source.forced, note))
-    return pd.DataFrame(lines, columns=_FIELDS)
+            files.append(eyes.files.get(source, ""))
+    table = pd.DataFrame(lines, columns=_FIELDS)
+    if eyes.files:
+        table.insert(0, "file", files)
+    return table
 
 
 def _taken_as(source: SourceColumn) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from moeaelp.cohort.columns import COLUMNS, KNOWN, POWER_OF_RADIUS
+from moeaelp.cohort.columns import COLUMNS, KNOWN, POWER_OF_RADIUS, TAGS
 from moeaelp.cohort.files.cells import folded, says_no_value
 from moeaelp.cohort.files.sheet import Sheet
 from moeaelp.cohort.files.text_files import NAME_THE_ENCODING
@@ -158,13 +158,10 @@ def _short_readings(header: str) -> list[tuple[str, str]]:
     ]
 
 
-def _force(sources: list[SourceColumn], typed_name: str, header: str) -> list[SourceColumn]:
-    name = _SHORT_PART_NAMES.get(typed_name.lower(), typed_name.lower())
-    if name not in KNOWN:
-        raise InputError(
-            f"--column: '{typed_name}' is not a column's name.{suggestion(name, KNOWN)} "
-            f"Write NAME=HEADER, where NAME is one of {', '.join(KNOWN)}."
-        )
+def sources_named(
+    sources: list[SourceColumn], header: str, *, required: bool = True
+) -> list[SourceColumn]:
+    """The column that a header in --column means, or the right and the left eye's."""
     key = key_of(header)
     matches = (
         [source for source in sources if source.header == " ".join(header.split())]
@@ -172,15 +169,27 @@ def _force(sources: list[SourceColumn], typed_name: str, header: str) -> list[So
         or [source for source in sources if source.side and key_of(source.stem) == key]
     )
     headers = [source.header for source in sources]
-    if not matches:
+    if required and not matches:
         raise InputError(
             f"--column: the file has no header '{header}'.{suggestion(header, headers)} "
             f"Its headers are {quoted(headers, most=40)}."
         )
-    if len(matches) > len({source.side for source in matches}):
+    if required and len(matches) > len({source.side for source in matches}):
         raise InputError(
             f"--column: '{header}' could be {quoted(s.header for s in matches)}. Type it exactly."
         )
+    return matches
+
+
+def _force(sources: list[SourceColumn], typed_name: str, header: str) -> list[SourceColumn]:
+    name = _SHORT_PART_NAMES.get(typed_name.lower(), typed_name.lower())
+    if name not in KNOWN:
+        names = [*KNOWN, *TAGS]
+        raise InputError(
+            f"--column: '{typed_name}' is not a column's name.{suggestion(name, names)} "
+            f"Write NAME=HEADER, where NAME is one of {', '.join(names)}."
+        )
+    matches = sources_named(sources, header)
     first = matches[0]
     if first.forced:
         raise InputError(f"--column: '{header}' is given for both {first.known_name} and {name}.")

@@ -13,7 +13,7 @@ from moeaelp.cohort.headers.vocabulary import ColumnKind, interpret
 from moeaelp.cohort.values.advice import Advice
 from moeaelp.cohort.values.depth_check import depth_doubt
 from moeaelp.cohort.values.deriving import derive, merge_twins, parts_of
-from moeaelp.cohort.values.eye_states import EYE_STATE, eye_states, find_alterations
+from moeaelp.cohort.values.eye_states import AFTER_SURGERY, EYE_STATE, eye_states, find_alterations
 from moeaelp.cohort.values.fields import CheckedField, label_field, number_field
 from moeaelp.cohort.wording import quoted
 from moeaelp.errors import InputError
@@ -29,7 +29,7 @@ class ColumnCatalogue:
     def __init__(
         self, eyes: EyeColumns, settings: ReadSettings, doubt_on_headers: str = ""
     ) -> None:
-        self.sources = eyes.sources
+        self.sources, self._merged = eyes.sources, eyes.fields
         self._doubt_on_headers = doubt_on_headers
         self.read: dict[SourceColumn, CheckedField] = {}
         twins: dict[str, list[tuple[SourceColumn, CheckedField]]] = {}
@@ -37,7 +37,7 @@ class ColumnCatalogue:
             name = source.known_name
             if name and name != "patient":
                 read = label_field if KNOWN[name].is_text else number_field
-                self.read[source] = field = read(source)
+                self.read[source] = field = eyes.fields.get(source) or read(source)
                 if not field.is_empty:
                     twins.setdefault(name, []).append((source, field))
         self._given = {name: merge_twins(name, pairs, eyes.rows) for name, pairs in twins.items()}
@@ -46,7 +46,11 @@ class ColumnCatalogue:
         self.canonical, self.index = derived.fields, derived.index
         if eyes.sides is not None:
             self.canonical["eye"] = CheckedField(eyes.sides, ())
-        self.alterations = find_alterations(self.sources, self._given)
+        self.alterations = [
+            alteration
+            for alteration in find_alterations(self.sources, self._given)
+            if not (alteration.state in AFTER_SURGERY and alteration.source in eyes.of_later_rows)
+        ]
         if self.alterations:
             self.canonical[EYE_STATE] = eye_states(self.alterations)
         altered = [alteration.marked for alteration in self.alterations]
@@ -115,6 +119,8 @@ class ColumnCatalogue:
         if source:
             if source.refusal:
                 raise InputError(source.refusal)
+            if source in self._merged and self._merged[source].ambiguity:
+                raise InputError(self._merged[source].ambiguity)
             if not source.cells.filled.any():
                 raise InputError(f"The column '{name}' is empty.")
         elif name not in self.canonical:
@@ -131,7 +137,7 @@ class ColumnCatalogue:
             return self.canonical[name]
         if name in self.others:
             source = self.others[name]
-            field = self.read.get(source) or number_field(source)
+            field = self.read.get(source) or self._merged.get(source) or number_field(source)
             if source.is_numeric or not np.isnan(field.values).all():
                 return field
         raise InputError(f"The column '{name}' holds text, where numbers are needed.")

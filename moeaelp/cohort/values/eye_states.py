@@ -22,6 +22,8 @@ STATES = {
     "oil": "filled with silicone oil",
     "altered": "marked as altered",
 }
+# In a surgery log or a list of visits, these are what the operation made of the eye.
+AFTER_SURGERY = ("pseudophakic", "aphakic")
 
 _STATE = re.compile(
     r"(?P<pseudophakic>pseudo.?(?:ph|f)[aá][kcq]|piggy.?back|iol眼|偽水晶体|人工晶状?体眼|артифак)"

@@ -1,0 +1,72 @@
+"""Rows in groups, such as the rows of each eye. Nothing here pairs rows, so the cost is linear."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moeaelp.arrays import Bools, Floats, Ints
+
+
+def gathered(values: NDArray[Any], positions: Ints, gap: Any = np.nan) -> NDArray[Any]:
+    """`values` at `positions`, and `gap` where a position is -1."""
+    found = values[positions]
+    absent = positions < 0
+    if absent.any():
+        if gap is np.nan and found.dtype.kind in "iu":
+            found = found.astype(float if np.abs(found).max() < 2**53 else object)
+        found[absent] = gap
+    return found
+
+
+@dataclass(frozen=True)
+class RowGroups:
+    of_row: Ints  # each row's group, or -1 for a row that belongs to none
+    size: int
+
+    @cached_property
+    def is_member(self) -> Bools:
+        return self.of_row >= 0
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        return bool((self.count(self.is_member) > 1).any())
+
+    def count(self, rows: Bools) -> Ints:
+        return np.bincount(self.of_row[rows & self.is_member], minlength=self.size)
+
+    def any(self, rows: Bools) -> Bools:
+        return self.count(rows) > 0
+
+    def spread(self, by_group: NDArray[Any], gap: Any = np.nan) -> NDArray[Any]:
+        """For each row, its group's value."""
+        return gathered(by_group, self.of_row, gap)
+
+    def first(self, rows: Bools, order: Ints | None = None) -> Ints:
+        """The position of each group's first row among `rows`, or -1. `order` lists all rows."""
+        rows = rows & self.is_member
+        positions = (np.flatnonzero(rows) if order is None else order[rows[order]])[::-1]
+        first = np.full(self.size, -1)
+        first[self.of_row[positions]] = positions  # the last one written stays
+        return first
+
+    def largest(self, values: Floats, rows: Bools) -> Floats:
+        rows = rows & self.is_member & ~np.isnan(values)
+        largest = np.full(self.size, -np.inf)
+        np.maximum.at(largest, self.of_row[rows], values[rows])
+        return np.where(np.isinf(largest), np.nan, largest)
+
+    def smallest(self, values: Floats, rows: Bools) -> Floats:
+        return -self.largest(-values, rows)
+
+    def mean(self, values: Floats, rows: Bools) -> Floats:
+        rows = rows & self.is_member
+        total = np.bincount(self.of_row[rows], values[rows], minlength=self.size)
+        with np.errstate(invalid="ignore"):
+            return np.round(total / self.count(rows), 10)
+
+    def preferring(self, rows: Bools, preferred: Bools) -> Bools:
+        """`rows`, narrowed to the preferred ones in each group that has any."""
+        return rows & (preferred | ~self.spread(self.any(rows & preferred), False))
