@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from moeaelp.execution.running import Results
     from moeaelp.planning.workload import Study
+    from moeaelp.reporting.view import View
 
 CohortSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
@@ -42,10 +43,11 @@ def save_with_report(run: Run, folder: RunFolder | None, settings: DrawSettings)
     return draw(run, folder, settings)
 
 
-def draw(run: Run, folder: RunFolder, settings: DrawSettings, methods: tuple[str, ...] = ()) -> Run:
+def draw(run: Run, folder: RunFolder, settings: DrawSettings, view: "View | None" = None) -> Run:
     from moeaelp.reporting.rendering import render_files
+    from moeaelp.reporting.view import View
 
-    for name, content in render_files(run, settings, methods):
+    for name, content in render_files(view or View(run), settings):
         folder.write(name, content)
     return replace(run, folder=folder.home)
 

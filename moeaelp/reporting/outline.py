@@ -1,6 +1,7 @@
 """What the report holds after its answer, in order. To add a section, add one entry here."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from moeaelp.reporting.answer.parts import Answer
@@ -21,6 +22,7 @@ from moeaelp.reporting.tables import (
 from moeaelp.reporting.tables.printed import Table
 from moeaelp.reporting.tables.split_by_split import split_by_split_tables
 from moeaelp.reporting.view import View
+from moeaelp.runs.sharing import EyesWithheld
 
 
 @dataclass(frozen=True)
@@ -108,4 +110,8 @@ def outline(view: View, answer: Answer) -> list[Section]:
 
 
 def _charts(view: View, names: Iterable[str]) -> list[Chart]:
-    return [chart for name in names if (chart := CHARTS[name](view))]
+    charts = []
+    for name in names:
+        with suppress(EyesWithheld):  # a figure of single eyes is left out of a report for sharing
+            charts.append(CHARTS[name](view))
+    return [chart for chart in charts if chart]

@@ -11,6 +11,7 @@ from moeaelp.reporting.equation_files import DISCLAIMER
 from moeaelp.reporting.figures.export import Rendering
 from moeaelp.reporting.outline import Section
 from moeaelp.reporting.view import View
+from moeaelp.runs.sharing import ABOUT_PRIVACY, ABOUT_SHARING
 
 _MOST_NOTICES = 6  # beside the answer; any others are under a fold in the same box
 
@@ -31,5 +32,6 @@ def page_html(
         notices=view.facts.notices,
         most_notices=_MOST_NOTICES,
         disclaimer=DISCLAIMER,
+        privacy=ABOUT_SHARING if view.for_sharing else ABOUT_PRIVACY,
     )
     return page.encode()

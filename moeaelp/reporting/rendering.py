@@ -1,5 +1,6 @@
 """Every file of a run's report."""
 
+import codecs
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -13,32 +14,34 @@ from moeaelp.reporting.outline import outline
 from moeaelp.reporting.page import page_html
 from moeaelp.reporting.view import View
 from moeaelp.reporting.workbooks import tables_workbook
-from moeaelp.runs.files import csv_bytes
+from moeaelp.runs.files import csv_bytes, excel_csv_bytes
 from moeaelp.runs.manifests import CompareManifest
-from moeaelp.runs.run import Run
+from moeaelp.runs.sharing import rounded_for_sharing
 from moeaelp.settings.output import DrawSettings
 
 
-def render_files(
-    run: Run, settings: DrawSettings, methods: tuple[str, ...] = ()
-) -> Iterator[tuple[str, bytes]]:
-    """Each file's relative path and content. With `methods`, only those are shown."""
-    view = View(run, methods)
+def render_files(view: View, settings: DrawSettings) -> Iterator[tuple[str, bytes]]:
+    """Each file's relative path and content."""
     answer = answer_of(view)
     sections = outline(view, answer)
     tables = [table for section in sections for table in section.tables]
     for table in tables:
-        yield f"tables/{table.name}.csv", csv_bytes(table.as_frame())
+        # Without a byte-order mark, Excel garbles ± and the like.
+        yield f"tables/{table.name}.csv", codecs.BOM_UTF8 + csv_bytes(table.as_frame())
         yield f"tables/{table.name}.tex", table_latex(table)
     yield "tables/tables.xlsx", tables_workbook(tables)
     yield from equation_files(view)
 
     charts = [chart for section in sections for chart in section.charts]
     # Workers repay their start only when a comparison has just started them.
-    workers_are_up = isinstance(view.facts, CompareManifest) and run.folder is None
+    workers_are_up = isinstance(view.facts, CompareManifest) and view.run.folder is None
     drawn = _rendered(charts, settings, settings.jobs if workers_are_up else 1)
     for chart in charts:
-        yield f"figures/{chart.name}.csv", csv_bytes(chart.saved_numbers)
+        numbers = chart.saved_numbers
+        yield (
+            f"figures/{chart.name}.csv",
+            excel_csv_bytes(rounded_for_sharing(numbers) if view.for_sharing else numbers),
+        )
         for kind in settings.formats:
             yield f"figures/{chart.name}.{kind}", drawn[chart.name].files[kind]
     yield "report.html", page_html(view, answer, sections, drawn)

@@ -21,6 +21,8 @@ from moeaelp.runs.manifests import (
     TrainingManifest,
 )
 from moeaelp.runs.run import Run
+from moeaelp.runs.sharing import EyesWithheld, for_sharing
+from moeaelp.runs.table_schemas import schema_of
 from moeaelp.scoring.lead_method import lead_method, named_lead
 from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED, SAVED_EQUATION
 from moeaelp.targets import BACK_CALCULATED, MEASURED_POSITIONS, REFRACTION
@@ -83,6 +85,19 @@ class View:
             raise InputError(f"There is no split {split}: the run has {self.splits or 'none'}.")
         self.asked_for, self.split = tuple(methods), split
         self._tables: dict[str, pd.DataFrame] = {}
+        self.for_sharing = facts.for_sharing
+        # In a report for sharing, only code that summarises eyes may turn to this.
+        self.with_eyes = self
+
+    @cached_property
+    def shared(self) -> "View":
+        """This view, with nothing about single eyes."""
+        if self.for_sharing:
+            return self
+        choices = self.asked_for, self._labels, self.split
+        shared, whole = View(for_sharing(self.run), *choices), View(self.run, *choices)
+        shared.with_eyes, whole.for_sharing = whole, True
+        return shared
 
     @property
     def study(self) -> CohortManifest:
@@ -105,6 +120,8 @@ class View:
 
     def table(self, stem: str) -> pd.DataFrame:
         """The rows of the methods shown. It has none if this run lacks the table."""
+        if self._withholds(stem):
+            raise EyesWithheld(stem)
         if stem not in self._tables:
             table = self.run.table(stem)
             for column in ("method", "method_a", "method_b", "formula", "rule"):
@@ -114,7 +131,10 @@ class View:
         return self._tables[stem]
 
     def has(self, stem: str) -> bool:
-        return len(self.table(stem)) > 0
+        return not self._withholds(stem) and len(self.table(stem)) > 0
+
+    def _withholds(self, stem: str) -> bool:
+        return self.facts.for_sharing and schema_of(stem).about_single_eyes
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -205,9 +225,11 @@ class View:
 
     @cached_property
     def outcome(self) -> str:
-        is_labelled_here = self.is_refraction and self.has("headers")
+        is_labelled_here = self.is_refraction and self.with_eyes.has("headers")
         return (
-            refraction_label(self.table("headers")) if is_labelled_here else self.study.target.label
+            refraction_label(self.with_eyes.table("headers"))
+            if is_labelled_here
+            else self.study.target.label
         )
 
     @property

@@ -14,6 +14,7 @@ from moeaelp.reporting.prose.methods_text import methods_paragraphs
 from moeaelp.reporting.tables.by_eye import accuracy_tables
 from moeaelp.reporting.tables.printed import printed
 from moeaelp.reporting.view import View
+from moeaelp.runs.folder import folder_for
 from tests.support import QUICK, saved_tables
 
 SMALL = {"formats": "png", "dpi": 150, "jobs": 1}
@@ -81,7 +82,7 @@ def test_a_table_has_the_same_numbers_in_every_format(saved):
 def test_redrawing_fits_nothing_and_changes_no_result(saved, tmp_path, monkeypatch):
     monkeypatch.setattr(running, "do_work", None)
     before = saved_tables(saved.folder)
-    again = moeaelp.report(saved.folder, out=tmp_path, methods="ols,haigis", formats="svg")
+    again = moeaelp.report(saved, out=tmp_path, methods="ols,haigis", formats="svg")
     assert set(pd.read_csv(tmp_path / "figures/shares.csv")["method"]) == {"ols", "haigis"}
     assert "Only some methods are shown" in (tmp_path / "report.html").read_text("utf-8")
     assert (tmp_path / "figures/shares.svg").exists() and len(again.summary) == 15
@@ -91,7 +92,9 @@ def test_redrawing_fits_nothing_and_changes_no_result(saved, tmp_path, monkeypat
 @pytest.mark.parametrize("kind", ["one-point front", "evaluate", "batch"])
 def test_a_report_is_the_same_from_memory_and_from_disk(kind, runs, tmp_path):
     moeaelp.report(runs[kind], out=tmp_path / "first", **SMALL)
-    moeaelp.report(tmp_path / "first", out=tmp_path / "second", **SMALL)
+    with folder_for(runs[kind].facts, tmp_path / "run", overwrite=False) as folder:
+        folder.save(runs[kind])
+    moeaelp.report(tmp_path / "run", out=tmp_path / "second", **SMALL)
     first, second = (saved_tables(tmp_path / name / "tables") for name in ("first", "second"))
     assert first and first == second
 

@@ -22,7 +22,8 @@ def test_the_current_format_has_a_fixture():
 @every_format
 @pytest.mark.parametrize("command", ["compare", "fit"])
 def test_a_stored_run_opens_whole_and_is_redrawn(command, stored, tmp_path):
-    run = moeaelp.report(stored / command, out=tmp_path, formats="png", dpi=150)
+    shutil.copytree(stored / command, tmp_path, dirs_exist_ok=True)
+    run = moeaelp.report(tmp_path, formats="png", dpi=150)
     for path in (stored / command).glob("*.csv"):
         assert run.tables[path.stem].shape == pd.read_csv(path).shape
     mae = pd.read_csv(stored / command / "accuracy.csv")["mae"]

@@ -25,7 +25,7 @@ def run_doubts(view: View) -> Iterator[str]:
             "The outcome is the sphere alone, with no cylinder. It can rank methods, but an "
             "equation or a constant fitted to it is not fit for choosing a lens."
         )
-    tables = [view.table(stem) for stem in ("headers", "external_headers")]
+    tables = [view.with_eyes.table(stem) for stem in ("headers", "external_headers")]
     forced = dict.fromkeys(
         f"'{row.header}' as {row.taken_as}"
         for table in tables

@@ -7,8 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
+from matplotlib.ticker import MaxNLocator
 
-from moeaelp.arrays import Floats
+from moeaelp.arrays import Floats, Ints
 from moeaelp.reporting.figures.charts import Legend, plot_method
 from moeaelp.reporting.figures.palette import GREY, INK, PALE, Look
 
@@ -16,7 +17,12 @@ BOX_CAPTION = (
     "Boxes span the quartiles, with the median as a line and the mean as the method's symbol. "
     "Whiskers reach the last value within 1.5 box lengths, and dots lie beyond."
 )
+SHARED_BOX_CAPTION = (
+    "Boxes span the quartiles, with the median as a line and the mean as the method's symbol. "
+    "Whiskers reach the 5th and 95th percentiles."
+)
 MOST_OUTLIERS = 60
+_CELLS = 16  # at most, along each axis
 _BOX = ("low_whisker", "lower_quartile", "median", "upper_quartile", "high_whisker", "mean")
 
 
@@ -36,6 +42,30 @@ def box_numbers(panels: Mapping[str, Mapping[str, Floats]]) -> pd.DataFrame:
             rows += [(panel, method, *pair) for pair in zip(_BOX, box, strict=True)]
             rows += [(panel, method, "outlier", value) for value in far[kept]]
     return pd.DataFrame(rows, columns=["panel", "method", "statistic", "value"])
+
+
+def shared_box_numbers(panels: Mapping[str, Mapping[str, Floats]]) -> pd.DataFrame:
+    """Boxes with no dot or whisker that is one eye's own value."""
+    rows = [
+        (panel, method, *pair)
+        for panel, methods in panels.items()
+        for method, values in methods.items()
+        for pair in zip(
+            _BOX, (*np.percentile(values, [5, 25, 50, 75, 95]), values.mean()), strict=True
+        )
+    ]
+    return pd.DataFrame(rows, columns=["panel", "method", "statistic", "value"])
+
+
+def counts_in_cells(x: Floats, y: Floats) -> tuple[Floats, Floats, Ints]:
+    """The centres of a coarse, round grid and the eyes in each, in place of a dot for each eye."""
+    centres = []
+    for values in (x, y):
+        edges = MaxNLocator(_CELLS, steps=[1, 2, 5, 10]).tick_values(values.min(), values.max())
+        step = edges[1] - edges[0]
+        centres.append(np.round(values / step) * step + 0.0)
+    cells, counts = np.unique(np.column_stack(centres), axis=0, return_counts=True)
+    return cells[:, 0], cells[:, 1], counts
 
 
 def paint_boxes(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Legend:

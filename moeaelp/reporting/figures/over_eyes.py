@@ -19,12 +19,21 @@ from moeaelp.reporting.figures.charts import (
     row_labels,
 )
 from moeaelp.reporting.figures.lettering import shortened
-from moeaelp.reporting.figures.marks import BOX_CAPTION, add_bars, box_numbers, paint_boxes
+from moeaelp.reporting.figures.marks import (
+    BOX_CAPTION,
+    SHARED_BOX_CAPTION,
+    add_bars,
+    box_numbers,
+    counts_in_cells,
+    paint_boxes,
+    shared_box_numbers,
+)
 from moeaelp.reporting.figures.palette import GREY, INK, Look, method_looks
 from moeaelp.reporting.tables.by_eye import share_columns
 from moeaelp.reporting.view import View
 
 _MOST_AGREEMENT_PANELS = 6
+_LARGEST_DOT = 50  # pt²
 _LABELLED_SHARE = 9  # %: a narrower segment has no room for its number
 
 
@@ -80,8 +89,9 @@ def _paint_shares(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Le
 
 
 def error_box_numbers(view: View) -> pd.DataFrame:
-    errors = {method: view.errors(method) for method in view.featured}
-    return box_numbers({"error": errors, "absolute": {m: abs(e) for m, e in errors.items()}})
+    errors = {method: view.with_eyes.errors(method) for method in view.featured}
+    boxes = shared_box_numbers if view.for_sharing else box_numbers
+    return boxes({"error": errors, "absolute": {m: abs(e) for m, e in errors.items()}})
 
 
 def error_box_chart(view: View) -> Chart | None:
@@ -92,10 +102,11 @@ def error_box_chart(view: View) -> Chart | None:
         Panel(axis_label(view, "Error"), key="error"),
         Panel(axis_label(view, "Absolute error"), key="absolute"),
     ]
+    boxes = SHARED_BOX_CAPTION if view.for_sharing else BOX_CAPTION
     return Chart(
         "error_boxes",
         "Distribution of the errors",
-        f"{view.direction_note} {BOX_CAPTION} {view.scored}",
+        f"{view.direction_note} {boxes} {view.scored}",
         error_box_numbers(view),
         paint_boxes,
         panels,
@@ -117,10 +128,13 @@ def agreement_numbers(view: View) -> pd.DataFrame:
     methods = view.chief_methods[:2] if fitted_here else view.featured
     parts = []
     for method in methods[:_MOST_AGREEMENT_PANELS]:
-        observed, predicted = view.outcomes(method)
+        observed, predicted = view.with_eyes.outcomes(method)
         error = observed - predicted
         reach = 1.96 * error.std(ddof=1) if len(error) > 1 else np.nan
         eyes = {"kind": "eye", "mean": (observed + predicted) / 2, "error": error}
+        if view.for_sharing:
+            x, y, counts = counts_in_cells((observed + predicted) / 2, error)
+            eyes = {"kind": "cell", "mean": x, "error": y, "eyes": counts}
         lines = {
             "kind": ["lower_limit", "mean_error", "upper_limit"],
             "mean": np.nan,
@@ -139,6 +153,8 @@ def agreement_chart(view: View) -> Chart | None:
         "Observed minus predicted against their mean. Lines are the mean error and the limits of "
         f"agreement, 1.96 SD to each side. {view.scored}"
     )
+    if view.for_sharing:
+        caption += " A dot's area is in proportion to the number of eyes near it."
     return Chart(
         "bland_altman",
         "Bland-Altman plots",
@@ -154,9 +170,13 @@ def agreement_chart(view: View) -> Chart | None:
 def _paint_agreement(
     ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look], reach: float
 ) -> Legend:
-    is_eye = numbers["kind"] == "eye"
-    colour = looks[numbers["panel"].iloc[0]].colour
-    _plot_eyes(ax, numbers.loc[is_eye, ["mean", "error"]].to_numpy(), colour)
+    is_eye = numbers["kind"].isin(["eye", "cell"])
+    colour, dots = looks[numbers["panel"].iloc[0]].colour, numbers[is_eye]
+    if "eyes" in dots:
+        area = _LARGEST_DOT * dots["eyes"] / max(dots["eyes"].max(), 8)
+        ax.scatter(dots["mean"], dots["error"], area, color=colour, linewidths=0.2)
+    else:
+        _plot_eyes(ax, dots[["mean", "error"]].to_numpy(), colour)
     for level, dash in zip(numbers.loc[~is_eye, "error"], ("--", "-", "--"), strict=True):
         if np.isfinite(level):
             ax.axhline(level, color=INK, linewidth=0.7, linestyle=dash)

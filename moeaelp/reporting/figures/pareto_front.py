@@ -76,7 +76,9 @@ def _held_out_numbers(view: View, methods: list[str]) -> pd.DataFrame:
         means = spread.groupby("method", sort=False, observed=True).mean().reset_index()
         spread = spread.assign(part="split")
     else:
-        sizes = {name: np.abs(view.errors(name)) for name in methods if name in view.methods}
+        sizes = {
+            name: np.abs(view.with_eyes.errors(name)) for name in methods if name in view.methods
+        }
         rows = [(name, size.mean(), size.std(ddof=1)) for name, size in sizes.items()]
         means = pd.DataFrame(rows, columns=["method", "f1", "f2"])
         intervals = view.table("subgroups").query("grouping == 'all' and metric == 'mae'")

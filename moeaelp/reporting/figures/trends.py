@@ -80,7 +80,7 @@ def biometry_numbers(view: View) -> pd.DataFrame:
 
 
 def biometry_chart(view: View) -> Chart | None:
-    if not view.has("accuracy") or not len(numbers := biometry_numbers(view)):
+    if not view.has("accuracy") or not len(numbers := biometry_numbers(view.with_eyes)):
         return None
     error = axis_label(view, "Mean error")
     caption = (
@@ -120,7 +120,9 @@ def calibration_chart(view: View) -> Chart | None:
     if not view.has("accuracy") or view.table("accuracy")["eyes"].iloc[0] < _FEWEST_IN_A_BIN:
         return None
     methods = view.featured if view.asked_for else view.chief_methods
-    parts = [_binned(*view.outcomes(method)[::-1]).assign(method=method) for method in methods]
+    parts = [
+        _binned(*view.with_eyes.outcomes(method)[::-1]).assign(method=method) for method in methods
+    ]
     numbers = pd.concat(parts, ignore_index=True)
     caption = (
         "Each point is a group of eyes with similar predictions. A method whose points lie on the "

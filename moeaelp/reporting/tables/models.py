@@ -118,7 +118,7 @@ def _coefficient_intervals(view: View) -> Table:
             for low, high in zip(found["low"], found["high"], strict=True)
         ],
     }
-    equation = view.run.equation or {}
+    equation = view.with_eyes.run.equation or {}
     how = f"Jackknife intervals from {view.folds} refits."
     if (
         equation["intervals"].get("kind") == "scaled"
