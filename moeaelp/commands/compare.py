@@ -32,6 +32,7 @@ from moeaelp.scoring.predictions import (
 )
 from moeaelp.scoring.scored_equations import equation_table
 from moeaelp.scoring.split_scores import HeldOut, score_splits
+from moeaelp.scoring.target_refractions import judge_targets
 from moeaelp.scoring.verdict_tables import judge_methods
 from moeaelp.settings.commands import CompareSettings, DemoSettings
 from moeaelp.settings.keywords import command, command_without_input
@@ -140,14 +141,18 @@ def _tables(
     )
     if errors.refits is not None:
         found["refit_errors"] = errors.refit_table()
+    limit = verdict_limit(plan.target, comparison.observed)
     found |= judge_methods(
         errors,
         groups(comparison.eyes, comparison.by, plan.cut_points),
         reference=comparison.reference,
         formulas=plan.formulas,
         margin=manifest.margin,
-        limit=verdict_limit(plan.target, comparison.observed),
+        limit=limit,
     )
+    samples = filter(None, [comparison.sample, comparison.external])
+    missed = np.concatenate([sample.missed_targets(plan.target) for sample in samples])
+    found |= judge_targets(errors, missed, margin=manifest.margin, limit=limit)
     found |= task_tables(
         results, comparison.splits, [m.family for m in comparison.study.tasks[0][1]]
     )

@@ -39,6 +39,7 @@ from moeaelp.scoring.predictions import (
     verdict_limit,
 )
 from moeaelp.scoring.scored_equations import ScoredModel, scored_equation_table
+from moeaelp.scoring.target_refractions import judge_targets
 from moeaelp.scoring.verdict_tables import judge_methods
 from moeaelp.settings.commands import EvaluateSettings
 from moeaelp.settings.keywords import command
@@ -107,13 +108,19 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
     formulas = [name for name in rivals if name not in equations]
     margin = settings.margin or default_margin(target, observed)
     errors = {name: observed - values for name, values in predicted.items()}
-    scores |= judge_methods(
+    judged, limit = (
         HeldOutErrors.once(errors, sample.eyes["patient"]),
+        verdict_limit(target, observed),
+    )
+    if "target_refraction" not in supplied:
+        scores |= judge_targets(judged, sample.missed_targets(target), margin=margin, limit=limit)
+    scores |= judge_methods(
+        judged,
         groups(sample.eyes, by, cut_points),
         reference=reference,
         formulas=formulas,
         margin=margin,
-        limit=verdict_limit(target, observed),
+        limit=limit,
     )
     notices = [n for rival in rivals.values() for n in rival.notices]
 
@@ -138,7 +145,6 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
     found = {
         "summary": scores["accuracy"],
         "predictions": prediction_table(sample.eyes, observed, predicted),
-        "cohort": sample.description(),
     }
     if len(written := scored_equation_table(scored)):
         found["equations"] = written

@@ -36,6 +36,7 @@ from moeaelp.scoring.predictions import (
     verdict_limit,
 )
 from moeaelp.scoring.scored_equations import equation_table
+from moeaelp.scoring.target_refractions import judge_targets
 from moeaelp.scoring.verdict_tables import judge_methods
 from moeaelp.settings.commands import FitSettings
 from moeaelp.settings.keywords import command
@@ -138,13 +139,21 @@ class Fitting:
         found |= eye_tables(
             eyes, observed, once, manifest.limits, self.settings.seed, cut_points=plan.cut_points
         )
+        errors = HeldOutErrors.of_study(
+            results, self.folds, self.compared, eyes, plan.target, "once"
+        )
+        limit, missed = (
+            verdict_limit(plan.target, observed),
+            self.sample.missed_targets(plan.target),
+        )
+        found |= judge_targets(errors, missed, margin=self.margin, limit=limit)
         found |= judge_methods(
-            HeldOutErrors.of_study(results, self.folds, self.compared, eyes, plan.target, "once"),
+            errors,
             groups(eyes, cut_points=plan.cut_points),
             reference=manifest.reference,
             formulas=plan.formulas,
             margin=self.margin,
-            limit=verdict_limit(plan.target, observed),
+            limit=limit,
         )
         found |= {
             "chosen": _chosen(own, list(dict.fromkeys([*_RULES, method]))),

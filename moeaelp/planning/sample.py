@@ -117,9 +117,6 @@ class Sample:
             digest.update("\0".join(values.tolist()).encode() if text else values.tobytes())
         return digest.hexdigest()
 
-    def description(self) -> pd.DataFrame:
-        return self.tables["cohort"]
-
 
 def row_table(eyes: Eyes, index: np.ndarray | slice = slice(None)) -> pd.DataFrame:
     """What names an eye in every output: its row and, where a row holds two, its side."""
