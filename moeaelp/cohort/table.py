@@ -100,10 +100,8 @@ class Cohort:
     @property
     def assumes_index(self) -> bool:
         """Whether K gave the radii with an index that neither the file nor an option states."""
-        index, is_given = (
-            self._catalogue.index,
-            "keratometric_index" in self._settings.model_fields_set,
-        )
+        index = self._catalogue.index
+        is_given = "keratometric_index" in self._settings.model_fields_set
         return index is not None and not (index.headers or is_given)
 
     @property
@@ -182,12 +180,10 @@ class Cohort:
             else:
                 tally.leave_out(criterion.step, criterion.failing, faulty=criterion.is_fault)
         checked = self._apply_acuity(tally) | self._apply_where(tally)
-        used = [*needed, *valid]
-        if not screening.ABOUT_THE_IMPLANT.isdisjoint([*used, *may_be_empty]):
+        used = [*needed, *may_be_empty]
+        if not screening.ABOUT_THE_IMPLANT.isdisjoint(used):
             screening.leave_out_altered(catalogue, [*checked, *needed], tally, new_eyes=new_eyes)
-        screening.check_depth(
-            catalogue, [*used, *(n for n in may_be_empty if n == "iol_power")], tally
-        )
+        screening.check_depth(catalogue, used, tally)
         tally.notices += [field.notice for field in (needed | valid).values() if field.notice]
         considered = tally.kept.copy()
         self._leave_out_invalid(tally, [*checked.items(), *needed.items(), *valid.items()])

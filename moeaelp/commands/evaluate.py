@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Final
 
 import numpy as np
+import pandas as pd
 
 from moeaelp import notices
 from moeaelp.arrays import Eyes, all_finite, take
 from moeaelp.cohort.reading import read_cohort, read_second_cohort
 from moeaelp.cohort.table import Cohort
-from moeaelp.cohort.wording import counted
+from moeaelp.cohort.wording import counted, names_option
 from moeaelp.commands.saving import CohortSource, keep
 from moeaelp.errors import InputError, about_file
 from moeaelp.methods.equation import Equation, load_equation
@@ -20,12 +22,20 @@ from moeaelp.methods.rules import LENS
 from moeaelp.planning.applying import Applied, apply_equation, apply_formula
 from moeaelp.planning.cut_points import cut_columns, resolve_cut_points
 from moeaelp.planning.groupings import grouped
-from moeaelp.planning.predictors import check_predictions, predicted_target
+from moeaelp.planning.predictors import predicted_target
 from moeaelp.planning.sample import BIOMETRY, Sample, about, find_lens_column, match_lenses
 from moeaelp.planning.study_plan import (
     cautions,
     check_constants_are_used,
     check_formula,
+)
+from moeaelp.planning.supplied_errors import (
+    AIM,
+    advice_on_columns,
+    errors_as_predictions_of_zero,
+    lacks_refractions,
+    supplied_columns,
+    with_errors_as_predictions,
 )
 from moeaelp.planning.training_eyes import recognised, training_eyes_of
 from moeaelp.runs.manifests import EvaluateManifest, digest, identity
@@ -45,7 +55,7 @@ from moeaelp.settings.commands import EvaluateSettings
 from moeaelp.settings.keywords import command
 from moeaelp.settings.names import SAVED_EQUATION
 from moeaelp.stats.groups import groups
-from moeaelp.targets import REFRACTION, Target, choose_target
+from moeaelp.targets import REFRACTION, OpticsChoice, Target, choose_target
 
 ON_THE_COHORT: Final = "cohort"
 
@@ -66,14 +76,28 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
         f"{SAVED_EQUATION} {number}" if number > 1 else SAVED_EQUATION: load_equation(source)
         for number, source in enumerate(settings.equation, start=1)
     }
-    supplied = list(dict.fromkeys(map(cohort.resolve, settings.predictions)))
-    target = _target(cohort, settings, list(equations.values()), supplied)
+    supplied, errors = supplied_columns(cohort, settings.predictions, settings.prediction_errors)
+    if not (supplied or equations or settings.formula):
+        raise InputError(
+            "Say what to score, with --predictions, --prediction-errors, --equation or --formula."
+            + advice_on_columns(cohort)
+        )
+    errors_only = (
+        supplied == errors
+        and not (equations or settings.formula)
+        and settings.target in (None, REFRACTION)
+        and lacks_refractions(cohort, errors)
+    )
+    if errors_only:
+        target = Target(name=REFRACTION, optics=OpticsChoice())
+    else:
+        target = _target(cohort, settings, list(equations.values()), supplied)
     rivals = _rivals(cohort, settings, target, equations, supplied)
+    sample_of = partial(_sample, settings, target, rivals, errors_only)
     by = [cohort.resolve(name) for name in settings.by]
     cut_points = resolve_cut_points(cohort, settings.cut_points)
     reference = settings.reference_among(list(rivals))
-    sample = _sample(cohort, settings, target, rivals, by, cut_columns(cut_points))
-    check_predictions(sample.eyes, supplied, target)
+    sample = sample_of(cohort, by, cut_columns(cut_points))
     sample, seen = _apart_from_training(sample, equations, settings)
     sample, by, cut_points = grouped(sample, by, cut_points)
 
@@ -83,9 +107,14 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
     elif settings.zero is not None:
         with about_file("In the --zero file"):
             second = read_second_cohort(settings.zero, settings, cohort)
-            zeroed_on = _sample(second, settings, target, rivals, [])
-        is_scored = recognised(sample.eyes, zeroed_on.eyes, [target.name])
-        on_cohort = is_scored.all() or np.array_equal(observed, target.observed(zeroed_on.eyes))
+            zeroed_on = sample_of(second)
+        is_scored = recognised(
+            sample.eyes, zeroed_on.eyes, errors if errors_only else [target.name]
+        )
+        on_cohort = is_scored.all() or (
+            np.array_equal(observed, target.observed(zeroed_on.eyes))
+            and all(np.array_equal(sample.eyes[name], zeroed_on.eyes[name]) for name in errors)
+        )
         if not on_cohort:
             zeroed_on = zeroed_on.without({"it is also scored": is_scored}, "not scored")
         sample.notices.extend(f"Zeroing set: {notice}" for notice in zeroed_on.notices)
@@ -107,9 +136,8 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
     )
     formulas = [name for name in rivals if name not in equations]
     margin = settings.margin or default_margin(target, observed)
-    errors = {name: observed - values for name, values in predicted.items()}
     judged, limit = (
-        HeldOutErrors.once(errors, sample.eyes["patient"]),
+        HeldOutErrors.once({n: observed - v for n, v in predicted.items()}, sample.eyes["patient"]),
         verdict_limit(target, observed),
     )
     if "target_refraction" not in supplied:
@@ -148,17 +176,38 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
     }
     if len(written := scored_equation_table(scored)):
         found["equations"] = written
+    if errors_only:
+        described = {n: -v if n in errors else v for n, v in sample.eyes.items() if n != REFRACTION}
+        return Run(
+            manifest, replace(sample, eyes=described).tables | _without_outcomes(scores | found)
+        )
     return Run(manifest, sample.tables | scores | found)
 
 
+def _without_outcomes(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """The tables with nothing that rests on the refraction of 0 that stood in for the real one."""
+    by_eye = tables["predictions"]
+    errors = by_eye["observed"] - by_eye["predicted"]
+    accuracy = tables["accuracy"].assign(
+        r2=np.nan, calibration_slope=np.nan, calibration_intercept=np.nan
+    )
+    by_eye = by_eye.assign(observed=np.nan, predicted=np.nan, error=errors)
+    return tables | {"predictions": by_eye, "accuracy": accuracy, "summary": accuracy}
+
+
 def _target(
-    cohort: Cohort, settings: EvaluateSettings, equations: list[Equation], supplied: list[str]
+    cohort: Cohort, settings: EvaluateSettings, equations: list[Equation], supplied: Sequence[str]
 ) -> Target:
     if not equations:
         default = REFRACTION if cohort.has(REFRACTION) else None
-        return choose_target(
-            cohort, settings.target or predicted_target(cohort, supplied) or default
-        )
+        told = None if settings.prediction_errors else predicted_target(cohort, supplied)
+        try:
+            return choose_target(cohort, settings.target or told or default)
+        except InputError as error:
+            if not settings.predictions or settings.target or settings.formula:
+                raise
+            option = names_option("--prediction-errors", supplied)
+            raise InputError(f"{error}\nIf the columns hold errors, give {option}.") from None
     first = equations[0].model.target
     name = choose_target(cohort, settings.target or first.name).name
     for own in (equation.model.target for equation in equations):
@@ -174,7 +223,7 @@ def _rivals(
     settings: EvaluateSettings,
     target: Target,
     equations: dict[str, Equation],
-    supplied: list[str],
+    supplied: Sequence[str],
 ) -> dict[str, Applied]:
     rivals = {}
     for name, equation in equations.items():
@@ -199,25 +248,23 @@ def _rivals(
         as_it_stands = target.is_refraction and not moves_constants
         model = supplied_model(column, Target(name=REFRACTION) if as_it_stands else target)
         rivals[supplied_name(column, rivals)] = Applied(model, (), None, None, [])
-    if not rivals:
-        found = f" These columns look like predictions: {', '.join(cohort.predictions)}."
-        raise InputError(
-            "Say what to score, with --predictions, --equation or --formula."
-            + found * bool(cohort.predictions)
-        )
     return rivals
 
 
 def _sample(
-    cohort: Cohort,
     settings: EvaluateSettings,
     target: Target,
     rivals: dict[str, Applied],
-    by: list[str],
+    errors_only: bool,
+    cohort: Cohort,
+    by: Sequence[str] = (),
     also_wanted: Sequence[str] = (),
 ) -> Sample:
-    numbers = list(target.needs) if not target.is_refraction else [REFRACTION]
+    numbers = [REFRACTION] if target.is_refraction else list(target.needs)
     labels, optional = list(by), [*BIOMETRY, LENS, *also_wanted]
+    supplied, errors = supplied_columns(cohort, settings.predictions, settings.prediction_errors)
+    if supplied:
+        optional.append(AIM)
     for rival in rivals.values():
         lens_numbers, lens_labels = rival.lens_needs(cohort)
         numbers += [*rival.model.needs, *lens_numbers]
@@ -225,12 +272,15 @@ def _sample(
         labels += lens_labels
         optional += rival.model.optional
     by_lens = settings.zero is not None and settings.zero_by == "constant"
-    sample = Sample.of(
-        cohort, numbers, labels, optional, find_lens_column(cohort) if by_lens else None
-    )
+    lens_column = find_lens_column(cohort) if by_lens else None
+    if errors_only:
+        numbers = [name for name in numbers if name != REFRACTION]
+    sample = Sample.of(cohort, numbers, labels, optional, lens_column, may_be_empty=[REFRACTION])
+    if errors_only:
+        return replace(sample, eyes=errors_as_predictions_of_zero(sample.eyes, errors))
     if target.optics and not target.is_refraction:
         sample = sample.without(target.unusable(sample.eyes), "that the optics can solve")
-    return sample
+    return with_errors_as_predictions(sample, supplied, errors, target)
 
 
 def _apart_from_training(

@@ -38,7 +38,14 @@ def read_cohorts(source: Any, settings: CompareSettings) -> list[Cohort]:
 
 def plan_comparison(cohorts: Sequence[Cohort], settings: CompareSettings) -> StudyPlan:
     methods = settings.methods or DEFAULT_METHODS
-    return StudyPlan.of(cohorts, settings, methods, settings.predictions, not settings.methods)
+    return StudyPlan.of(
+        cohorts,
+        settings,
+        methods,
+        settings.predictions,
+        settings.prediction_errors,
+        not settings.methods,
+    )
 
 
 @dataclass(frozen=True)

@@ -20,19 +20,20 @@ from moeaelp.planning.cut_points import cut_columns, resolve_cut_points
 from moeaelp.planning.implant_files import read_implant
 from moeaelp.planning.predictors import (
     check_independent,
-    check_predictions,
     choose_predictors,
     in_every,
     predicted_target,
 )
 from moeaelp.planning.prior_files import PriorFile
 from moeaelp.planning.sample import BIOMETRY, Sample, find_lens_column, has_a_constant_by_eye
+from moeaelp.planning.supplied_errors import AIM, supplied_columns, with_errors_as_predictions
 from moeaelp.planning.surprises import without_surprises
 from moeaelp.settings.commands import CompareSettings, FitSettings
 from moeaelp.settings.names import METHODS, SELECTING, SPARSE
 from moeaelp.stats.groups import CutPoints
 from moeaelp.targets import (
     FITTED_OPTICS,
+    REFRACTION,
     OpticsChoice,
     Target,
     choose_target,
@@ -48,7 +49,8 @@ class StudyPlan:
     target: Target
     predictors: tuple[str, ...]
     methods: tuple[str, ...]
-    supplied: tuple[str, ...]  # columns of other formulas' predictions
+    supplied: tuple[str, ...]  # columns of other formulas' predictions, or of their errors
+    errors: tuple[str, ...]  # those that hold errors
     lens_column: LensColumn | None
     numbers: tuple[str, ...]  # every numeric column that an eye needs
     notices: tuple[str, ...]
@@ -61,15 +63,16 @@ class StudyPlan:
         cohorts: Sequence[Cohort],
         settings: CompareSettings | FitSettings,
         methods: Sequence[str],
-        supplied: Sequence[str] = (),
+        predictions: Sequence[str] = (),
+        errors: Sequence[str] = (),
         with_default_formulas: bool = False,
     ) -> "StudyPlan":
         """The first cohort trains. A default column is one that all the cohorts have."""
         cohort = cohorts[0]
         shared = partial(in_every, cohorts)
         optics = _optics(settings, tuple(filter(shared, ("r_back", "cct"))))
-        supplied = tuple(dict.fromkeys(map(cohort.resolve, supplied)))
-        name = settings.target or predicted_target(cohort, supplied)
+        supplied, errors = supplied_columns(cohort, predictions, errors)
+        name = settings.target or (REFRACTION if errors else predicted_target(cohort, supplied))
         target = choose_target(cohort, name, optics, settings.train_on)
         for formula_name in (name for name in methods if name in FORMULAS):
             check_formula(formula_name, target)
@@ -106,6 +109,7 @@ class StudyPlan:
             predictors=tuple(predictors),
             methods=tuple(methods),
             supplied=supplied,
+            errors=errors,
             lens_column=find_lens_column(cohort),
             numbers=needed,
             notices=tuple(notices),
@@ -149,6 +153,8 @@ class StudyPlan:
     ) -> Sample:
         """The eyes on which every method can be scored. `also` names more needed numbers."""
         optional = list(dict.fromkeys([*BIOMETRY, *self.optional, *optional]))
+        if self.supplied:
+            optional.append(AIM)
         optional += cut_columns(self.cut_points)
         has_ours = cohort.has(self.lens_column or "")
         lens_column = self.lens_column if has_ours else find_lens_column(cohort)
@@ -156,7 +162,7 @@ class StudyPlan:
         if self.target.optics:
             sample = without_surprises(sample, self.settings)
         sample = sample.without(self.target.unusable(sample.eyes), "that the optics can solve")
-        check_predictions(sample.eyes, self.supplied, self.target)
+        sample = with_errors_as_predictions(sample, self.supplied, self.errors, self.target)
         sample.notices.extend(cautions(sample.eyes, self.methods))
         if self.prior:
             sample.notices.extend(self.prior.notices(sample.eyes))

@@ -282,7 +282,15 @@ class View:
         own = (table["method"] == method).to_numpy()
         return table["observed"].to_numpy(float)[own], table["predicted"].to_numpy(float)[own]
 
+    @property
+    def has_outcomes(self) -> bool:
+        """Whether what was observed is known, as it is not where only errors were supplied."""
+        return self.has("accuracy") and bool(self.table("accuracy")["r2"].notna().any())
+
     def errors(self, method: str) -> Floats:
+        table = self.table(self.study.eye_predictions)
+        if "error" in table:
+            return table["error"].to_numpy(float)[(table["method"] == method).to_numpy()]
         observed, predicted = self.outcomes(method)
         return observed - predicted
 

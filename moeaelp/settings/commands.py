@@ -39,6 +39,9 @@ class ScoreSettings(VerdictSettings, ReadSettings):
     predictions: Names = option(
         (), "Columns that hold other formulas' predictions, such as Kane,Barrett."
     )
+    prediction_errors: Names = option(
+        (), "Columns that hold other formulas' errors, observed minus predicted."
+    )
     by: Names = option((), "Also score each group of these columns.")
     limits: Annotated[
         Converted[str | Iterable[float], tuple[PositiveFloat, ...]], BeforeValidator(split_names)

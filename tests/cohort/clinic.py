@@ -29,7 +29,7 @@ def assert_clinic(source, names=STUDY, **options):
 def advised(message):
     """The keywords for each "give --option value..." in a message, split as a shell would."""
     offers = []
-    for words in re.findall(r'give ((?: ?--[\w-]+ (?:"[^"]*"|[^\s"]*[^\s".;,]))+)', message):
+    for words in re.findall(r'[Gg]ive ((?: ?--[\w-]+ (?:"[^"]*"|[^\s"]*[^\s".;,]))+)', message):
         parts, options = shlex.split(words), {}
         for flag, value in zip(parts[::2], parts[1::2], strict=True):
             name = flag[2:].replace("-", "_")

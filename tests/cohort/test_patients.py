@@ -105,6 +105,8 @@ def test_a_pair_among_single_eyes_adds_no_eyes():
         ({"Patient no": [1, 2, 3, 4], "MRN": [9, 9, 8, 7]}, [1, 1, 2, 3]),
         ({"Name": ["Roe", "Roe", "Roe", "Doe"], "DOB": ["1.2.50", "3.4.51"] * 2}, [1, 2, 1, 3]),
         ({"ID": [1, 1, 2, 2]}, [1, 2, 3, 4]),
+        ({"ID": [1, 1, 2, 3], "Eye": ["OD", "OS", "OS", "OS"]}, [1, 1, 2, 3]),
+        ({"ID": [1, 2, 1, 2], "Eye": ["OD", "OS", "OS", "OS"]}, [1, 2, 3, 4]),
     ],
 )
 def test_patients(columns, codes):

@@ -5,6 +5,7 @@ import pandas as pd
 
 from moeaelp.arrays import Ints
 from moeaelp.cohort.headers.source_column import SourceColumn
+from moeaelp.cohort.values.fields import label_field
 from moeaelp.cohort.wording import column_option, counted, quoted
 
 
@@ -35,6 +36,12 @@ def find_patients(sources: list[SourceColumn], rows: Ints) -> tuple[Ints | None,
             f"Eyes with the same {quoted(s.header for s in used)} count as one patient's. "
             "To go by another column, give --column patient=HEADER."
         )
+    elif paired := [source for source in identifiers if _pairs_fellow_eyes(source, sources, rows)]:
+        codes, used = _completed(paired[0].cells.groups(), rows), paired[:1]
+        notices.append(
+            f"'{used[0].header}' repeats only for a right and a left eye, so it is taken to mean "
+            "patients."
+        )
     else:
         return None, [
             f"'{source.header}' repeats, but it is not taken to mean patients, so two eyes of one "
@@ -50,6 +57,16 @@ def find_patients(sources: list[SourceColumn], rows: Ints) -> tuple[Ints | None,
             f"{counted(crowded, 'patient')}. Look for repeated visits or shared identifiers."
         )
     return codes, notices
+
+
+def _pairs_fellow_eyes(source: SourceColumn, sources: list[SourceColumn], rows: Ints) -> bool:
+    """Whether an "ID" repeats, each time for one right and one left eye, as no row number does."""
+    eye = next((other for other in sources if other.known_name == "eye"), None)
+    if eye is None or source.meaning.name != "id":
+        return False
+    codes, sides = _completed(source.cells.groups(), rows), label_field(eye).values
+    counts, right, left = (np.bincount(codes, on) for on in (None, sides == "OD", sides == "OS"))
+    return counts.max() == 2 and bool((right * left == 1)[counts == 2].all())
 
 
 def _joint_codes(sources: list[SourceColumn]) -> Ints:

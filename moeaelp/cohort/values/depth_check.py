@@ -18,7 +18,7 @@ from moeaelp.cohort.values.usual_values import median_of, robust_sd
 
 _CORNEA = 0.54  # mm
 _FEWEST_EYES = 4
-_ODDS_TO_STOP, _ODDS_TO_MENTION = 40, 4
+_ODDS_TO_STOP, _ODDS_TO_MENTION = 20, 4
 _NAMES_ITS_START = re.compile(r"\b(?:epi|endo|ext|int|aq)")
 _TRUST_IN_A_HEADER = 20  # the odds that such a header is right
 

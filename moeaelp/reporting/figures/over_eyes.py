@@ -145,7 +145,7 @@ def agreement_numbers(view: View) -> pd.DataFrame:
 
 
 def agreement_chart(view: View) -> Chart | None:
-    if not view.has("accuracy"):
+    if not view.has_outcomes:
         return None
     numbers = agreement_numbers(view)
     x, y = axis_label(view, "Mean of observed and predicted"), axis_label(view, "Error")

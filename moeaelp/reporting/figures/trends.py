@@ -117,7 +117,7 @@ def _lines(ax: Axes, numbers: pd.DataFrame, x: str, y: str, looks: dict[str, Loo
 
 
 def calibration_chart(view: View) -> Chart | None:
-    if not view.has("accuracy") or view.table("accuracy")["eyes"].iloc[0] < _FEWEST_IN_A_BIN:
+    if not view.has_outcomes or view.table("accuracy")["eyes"].iloc[0] < _FEWEST_IN_A_BIN:
         return None
     methods = view.featured if view.asked_for else view.chief_methods
     parts = [
