@@ -22,3 +22,14 @@ def all_finite(columns: Iterable[Floats]) -> Bools:
 def take(eyes: Eyes, index: NDArray[Any]) -> Eyes:
     """The eyes at `index`, which is a mask or a list of positions."""
     return {name: values[index] for name, values in eyes.items()}
+
+
+def gathered(values: NDArray[Any], positions: Ints, gap: Any = np.nan) -> NDArray[Any]:
+    """`values` at `positions`, and `gap` where a position is -1."""
+    found = values[positions]
+    absent = positions < 0
+    if absent.any():
+        if gap is np.nan and found.dtype.kind in "iu":
+            found = found.astype(float if np.abs(found).max() < 2**53 else object)
+        found[absent] = gap
+    return found

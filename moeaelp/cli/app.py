@@ -144,7 +144,7 @@ def _run(
         result = getattr(moeaelp, name)(*arguments, out=out, **extra, **options)
     from moeaelp.cli.results import show
 
-    show(name, result, out)
+    show(name, result, out or options.get("exports") or options.get("save_reading"))
 
 
 for _name, _command in COMMANDS.items():

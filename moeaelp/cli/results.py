@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from moeaelp.cohort.wording import listed
 from moeaelp.commands.check import CheckResult
 from moeaelp.runs.files import write_csv
 from moeaelp.runs.manifests import (
@@ -50,12 +51,13 @@ def show(command: str, result: Any, out: str | None) -> None:
 
 def _show_check(result: CheckResult) -> None:
     _table(result.headers.drop(columns="forced"))  # its note says so
-    for table in (result.lenses, result.unmatched):
-        if len(table):
-            print()
-            _table(table.loc[:, (table != "").any()][:_MOST_LINES])
-        if len(table) > _MOST_LINES:
-            print(f"and {len(table) - _MOST_LINES:,} more")
+    if len(lenses := result.lenses):
+        print()
+        _table(lenses if lenses["resembles"].any() else lenses.drop(columns="resembles"))
+    if len(result.unmatched):
+        print("\nRows with no partner:")
+    for (file, reason), rows in result.unmatched.groupby(["file", "reason"])["row"]:
+        _say(f"{file}, {reason}: {listed(rows.unique(), most=_MOST_LINES)}")
     print(f"\n{len(result.table):,} eyes read, {len(result.excluded):,} left out.")
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, model_validator
 
@@ -46,6 +46,8 @@ _Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) e
 
 
 class ReadSettings(Settings):
+    not_from_reading: ClassVar[tuple[str, ...]] = ()  # saved options that this command passes over
+
     reading: Source = option(None, "A file of these options, from check --save-reading.")
     join: Annotated[Converted[Source, tuple[Source, ...]], BeforeValidator(_files)] = option(
         (),
@@ -109,7 +111,7 @@ class ReadSettings(Settings):
         if not isinstance(path, str | os.PathLike):
             raise ValueError("--reading takes the path of a file")
         saved = saved_options(Path(path), SAVED_OPTIONS)
-        merged = saved | options
+        merged = {k: v for k, v in saved.items() if k not in cls.not_from_reading} | options
         for name, parse in (("column", _headers_by_name), ("lens", parse_pairs)):
             given, earlier = parse(options.get(name)), parse(saved.get(name))
             if isinstance(given, dict) and isinstance(earlier, dict):

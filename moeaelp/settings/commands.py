@@ -108,6 +108,9 @@ class ApplySettings(ReadSettings):
 
 
 class PredictSettings(WriteSettings, ApplySettings):
+    # These chose the eyes of a study, and would deny a power to eyes not yet operated on.
+    not_from_reading = ("follow_up", "min_acuity", "where", "one_eye")
+
     equation: Source = option(None, "An equation.json that fit wrote, or its folder.")
     formula: Annotated[str, one_of(FORMULA_NAMES)] | None = option(None, f"One of {_FORMULAS}.")
 

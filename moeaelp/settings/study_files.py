@@ -11,10 +11,11 @@ from moeaelp.errors import InputError, about_file
 from moeaelp.settings.checking import suggestion
 from moeaelp.settings.commands import CompareSettings
 from moeaelp.settings.output import PoolSettings
+from moeaelp.settings.reading_files import from_folder, underscored
 from moeaelp.settings.toml_files import read_toml
 
 MOST_CELLS = 2000
-_PATHS = ("cohort", "external", "implant", "prior")
+_PATHS = ("cohort", "external", "implant", "join", "reading", "prior")
 _KEYS = ("cohort", *(k for k in CompareSettings.model_fields if k not in PoolSettings.model_fields))
 _BATCH_KEYS = tuple(k for k, field in PoolSettings.model_fields.items() if not field.exclude)
 
@@ -41,12 +42,12 @@ def read_study(source: Any) -> tuple[list[Cell], dict[str, Any]]:
     if not isinstance(source, Mapping):
         folder = Path(source).parent
         source = read_toml(Path(source))
-    shared = _underscored(source)
+    shared = underscored(source)
     grid = shared.pop("grid", {})
     if not isinstance(grid, Mapping):
         raise InputError("grid must be a table, as in [grid].")
     whole = {key: shared.pop(key) for key in _BATCH_KEYS if key in shared}
-    axes = {key: _axis(key, values) for key, values in _underscored(grid).items()}
+    axes = {key: _axis(key, values) for key, values in underscored(grid).items()}
     for key in (*shared, *axes):
         if key not in _KEYS:
             raise InputError(f"A study has no key '{key}' here.{suggestion(key, (*_KEYS, 'grid'))}")
@@ -57,20 +58,16 @@ def read_study(source: Any) -> tuple[list[Cell], dict[str, Any]]:
     if math.prod(map(len, axes.values())) > MOST_CELLS:
         raise InputError(f"The grid has more than {MOST_CELLS:,} cells, which is the limit.")
 
-    named = tuple(key for key, values in _underscored(grid).items() if isinstance(values, Mapping))
+    named = tuple(key for key, values in underscored(grid).items() if isinstance(values, Mapping))
     cells = []
     for number, chosen in enumerate(itertools.product(*axes.values()), start=1):
         labels = dict(zip(axes, chosen, strict=True))
         options = shared | {key: axes[key][label] for key, label in labels.items()}
-        options |= {k: folder / options[k] for k in _PATHS if isinstance(options.get(k), str)}
+        options |= {key: from_folder(folder, options[key]) for key in _PATHS if key in options}
         cohort = options.pop("cohort")
         with about_file("In the study"):
             cells.append(Cell(number, labels, cohort, CompareSettings.checked(options), named))
     return cells, whole
-
-
-def _underscored(table: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.replace("-", "_"): value for key, value in table.items()}
 
 
 def _axis(key: str, values: Any) -> dict[str, Any]:
@@ -86,6 +83,8 @@ def _axis(key: str, values: Any) -> dict[str, Any]:
 
 
 def _label(key: str, value: Any) -> str:
+    if key == "join" and isinstance(value, list | tuple):
+        return ", ".join(_label(key, path) for path in value) or "none"
     if key in _PATHS:
         if not isinstance(value, str | Path):
             raise InputError(f"grid.{key} takes file names, or a table of named cohorts.")

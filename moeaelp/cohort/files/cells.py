@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from moeaelp.arrays import Bools, Floats, Ints
+from moeaelp.arrays import Bools, Floats, Ints, gathered
 
 # Reads a cell that is not a plain number, such as "plano"; None where it cannot.
 Spelling = Callable[[str], float | None]
@@ -101,6 +101,15 @@ class Cells:
 
     def take(self, index: NDArray[Any] | slice) -> "Cells":
         return Cells(self.raw[index], self.decimal)
+
+    def picked(self, positions: Ints) -> "Cells":
+        """The cells at `positions`, where -1 gives an empty one. No text is sorted out again."""
+        cells = Cells(gathered(self.raw, positions), self.decimal)
+        if not self.is_typed:
+            codes, texts = self.distinct
+            cells.distinct = gathered(codes, positions, -1), texts
+            cells._is_as_given = self._is_as_given
+        return cells
 
     def text_at(self, position: int | np.integer) -> str:
         return cell_text(self.raw[position])

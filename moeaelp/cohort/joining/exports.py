@@ -74,7 +74,7 @@ class Export:
         return [s for s in self.sources if tag_of(s) in names and s.cells.filled.any()]
 
     def field(self, source: SourceColumn) -> CheckedField | None:
-        """The values of a known column, an acuity or a time of follow-up."""
+        """The values of an acuity, a time of follow-up, or a known column other than the keys."""
         name = tag_of(source)
         if source in self._fields:
             return self._fields[source]
@@ -84,7 +84,7 @@ class Export:
             days, unreadable = source.cells.numbers()
             field = CheckedField(np.round(days * tags.days_in_unit(source)), (source.header,))
             field = field.rejecting(unreadable, source.header, source.cells, "is not a number")
-        elif source.known_name not in ("", "patient"):
+        elif source.known_name not in ("", "patient", "eye"):
             field = label_field(source) if KNOWN[name].is_text else number_field(source)
         else:
             return None

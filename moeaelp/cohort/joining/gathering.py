@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from moeaelp.arrays import Bools, Floats
-from moeaelp.cohort.columns import BIOMETRY, OUTCOMES
+from moeaelp.cohort.columns import BIOMETRY
 from moeaelp.cohort.eyes.two_eyes import EyeColumns
 from moeaelp.cohort.files.cells import Cells
 from moeaelp.cohort.headers.source_column import SourceColumn
@@ -117,7 +117,7 @@ class GatheredEyes:
         files = list(zip(self.exports, self._timeline.rows, strict=True))
         untimed = [e for e, times in files if e.named(*REFRACTION) and not times.has_visit_days]
         is_timed = any(times.has_visit_days for _, times in files) and not untimed
-        if self.is_lenient and not (is_timed and self._has_outcomes()):
+        if self.is_lenient and not is_timed:
             self.notices.append("--follow-up is passed over: these eyes have no dated visits.")
             return None
         if is_timed:
@@ -133,10 +133,6 @@ class GatheredEyes:
             f"{where}. Name it, as in {column_option(lacking, header)}. A column of days since "
             "surgery serves too: --column follow_up_days=HEADER."
         )
-
-    def _has_outcomes(self) -> bool:
-        files = zip(self.exports, self._matching.matches, strict=True)
-        return any((e.holding(OUTCOMES) & match.eyes.is_member).any() for e, match in files)
 
     def _check_dates(self) -> str:
         """Stops at a doubtful date on which the choice of rows hangs. Returns any other doubt."""
@@ -229,7 +225,12 @@ class GatheredEyes:
             add("age at surgery", meaning, ages, doubt)
         if timeline.has_surgery and YEAR not in map(str.lower, headers):
             meaning = HeaderMeaning(ColumnKind.DATE, note="from the date of surgery")
-            add(YEAR, meaning, as_yyyymmdd(timeline.surgery) // 10_000, timeline.surgery_ambiguity)
+            add(
+                YEAR,
+                meaning,
+                np.floor(as_yyyymmdd(timeline.surgery) / 10_000),
+                timeline.surgery_ambiguity,
+            )
         if any(times.has_visit_days for times in timeline.rows):
             doubt = self._doubt
             if self._visits.has_choice.any():

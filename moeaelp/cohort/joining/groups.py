@@ -7,18 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from moeaelp.arrays import Bools, Floats, Ints
-
-
-def gathered(values: NDArray[Any], positions: Ints, gap: Any = np.nan) -> NDArray[Any]:
-    """`values` at `positions`, and `gap` where a position is -1."""
-    found = values[positions]
-    absent = positions < 0
-    if absent.any():
-        if gap is np.nan and found.dtype.kind in "iu":
-            found = found.astype(float if np.abs(found).max() < 2**53 else object)
-        found[absent] = gap
-    return found
+from moeaelp.arrays import Bools, Floats, Ints, gathered
 
 
 @dataclass(frozen=True)
@@ -32,13 +21,14 @@ class RowGroups:
 
     @cached_property
     def has_repeats(self) -> bool:
-        return bool((self.count(self.is_member) > 1).any())
+        return np.count_nonzero(self.first_rows >= 0) < np.count_nonzero(self.is_member)
 
-    def count(self, rows: Bools) -> Ints:
-        return np.bincount(self.of_row[rows & self.is_member], minlength=self.size)
+    @cached_property
+    def first_rows(self) -> Ints:
+        return self._first_among(np.flatnonzero(self.is_member))
 
     def any(self, rows: Bools) -> Bools:
-        return self.count(rows) > 0
+        return self.first(rows) >= 0
 
     def spread(self, by_group: NDArray[Any], gap: Any = np.nan) -> NDArray[Any]:
         """For each row, its group's value."""
@@ -46,13 +36,20 @@ class RowGroups:
 
     def first(self, rows: Bools, order: Ints | None = None) -> Ints:
         """The position of each group's first row among `rows`, or -1. `order` lists all rows."""
+        if not self.has_repeats:
+            only = self.first_rows
+            return only if rows.all() else np.where(rows[only], only, -1)
         rows = rows & self.is_member
-        positions = (np.flatnonzero(rows) if order is None else order[rows[order]])[::-1]
+        return self._first_among(np.flatnonzero(rows) if order is None else order[rows[order]])
+
+    def _first_among(self, positions: Ints) -> Ints:
         first = np.full(self.size, -1)
-        first[self.of_row[positions]] = positions  # the last one written stays
+        first[self.of_row[positions[::-1]]] = positions[::-1]  # the last one written stays
         return first
 
     def largest(self, values: Floats, rows: Bools) -> Floats:
+        if not self.has_repeats:
+            return gathered(values, self.first(rows))
         rows = rows & self.is_member & ~np.isnan(values)
         largest = np.full(self.size, -np.inf)
         np.maximum.at(largest, self.of_row[rows], values[rows])
@@ -65,8 +62,10 @@ class RowGroups:
         rows = rows & self.is_member
         total = np.bincount(self.of_row[rows], values[rows], minlength=self.size)
         with np.errstate(invalid="ignore"):
-            return np.round(total / self.count(rows), 10)
+            return np.round(total / np.bincount(self.of_row[rows], minlength=self.size), 10)
 
     def preferring(self, rows: Bools, preferred: Bools) -> Bools:
         """`rows`, narrowed to the preferred ones in each group that has any."""
+        if not self.has_repeats:
+            return rows
         return rows & (preferred | ~self.spread(self.any(rows & preferred), False))

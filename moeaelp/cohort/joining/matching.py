@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from moeaelp.arrays import Bools, Ints
+from moeaelp.arrays import Bools, Ints, gathered
 from moeaelp.cohort.columns import BIOMETRY
 from moeaelp.cohort.eyes.patient_codes import renumbered
 from moeaelp.cohort.eyes.two_eyes import SIDES
+from moeaelp.cohort.files.cells import folded
 from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.joining import tags
 from moeaelp.cohort.joining.exports import Export
-from moeaelp.cohort.joining.groups import RowGroups, gathered
+from moeaelp.cohort.joining.groups import RowGroups
 from moeaelp.cohort.joining.record_numbers import own_patients, shared_patients
+from moeaelp.cohort.values.spellings import read_side
 from moeaelp.cohort.wording import listed, quoted
 from moeaelp.errors import InputError
 
@@ -62,13 +64,11 @@ def match_rows(exports: Sequence[Export], *, finds_copies: bool) -> Matching:
     side, of_patient_only = _completed(main, people[0], written[0])
     slot = np.where(side >= 0, patients[0] * (side.max() + 1) + side, -1 - np.arange(len(main)))
     copies = np.zeros(len(main), bool)
-    if finds_copies and people[0].has_repeats:
-        copies = _copies(main, renumbered(slot))
-        slot, side = np.where(copies, -1 - np.arange(len(main)), slot), np.where(copies, -1, side)
-    eye = np.full(len(main), -1)
-    eye[~of_patient_only] = renumbered(slot[~of_patient_only])
-    eyes = RowGroups(eye, int(eye.max()) + 1)
-    first_rows = eyes.first(eyes.is_member)
+    eyes = _grouped(slot, ~of_patient_only)
+    if finds_copies and eyes.has_repeats and (copies := _copies(main, eyes)).any():
+        side = np.where(copies, _BLANK, side)
+        eyes = _grouped(np.where(copies, -1 - np.arange(len(main)), slot), ~of_patient_only)
+    first_rows = eyes.first_rows
     patient = patients[0][first_rows]
     own_side = side[first_rows] if written[0] is not None else np.full(eyes.size, _BLANK)
     no_side = [
@@ -87,11 +87,17 @@ def match_rows(exports: Sequence[Export], *, finds_copies: bool) -> Matching:
     return matching
 
 
-def _copies(export: Export, eye: Ints) -> Bools:
+def _grouped(keys: Ints, rows: Bools) -> RowGroups:
+    """`rows` by their keys, with the groups in the order of the file."""
+    codes = np.full(len(keys), -1)
+    codes[rows] = renumbered(keys[rows])
+    return RowGroups(codes, int(codes.max()) + 1)
+
+
+def _copies(export: Export, eyes: RowGroups) -> Bools:
     """The later rows of each eye whose rows are all the same."""
-    eyes = RowGroups(eye, int(eye.max()) + 1)
-    first = eyes.spread(eyes.first(eyes.is_member))
-    later = np.flatnonzero(first != np.arange(len(eye)))
+    eye, first = eyes.of_row, eyes.spread(eyes.first_rows, -1)
+    later = np.flatnonzero(eyes.is_member & (first != np.arange(len(eye))))
     for source in export.sources:
         if len(later) and source.meaning.kind is not ColumnKind.COUNTER:
             own, earlier = source.cells.raw[later], source.cells.raw[first[later]]
@@ -119,11 +125,10 @@ def _sides(export: Export) -> Ints | None:
         return (export.eyes.sides == SIDES[1]).astype(np.int64)
     found = []
     for source in export.named("eye"):
-        field = export.field(source)
-        assert field is not None
-        codes, labels = pd.factorize(field.values)
-        sides = np.array([SIDES.index(label) if label else _BLANK for label in labels])[codes]
-        sides[field.invalid] = _UNREADABLE
+        codes, texts = source.cells.distinct
+        labels = (read_side(folded(text)) for text in texts)
+        sides = np.array([SIDES.index(label) if label else _UNREADABLE for label in labels])[codes]
+        sides[source.cells.blank] = _BLANK
         if (sides < 0).all():
             # Codes with no legend tell a patient's eyes apart, but not which is which.
             numbers = source.cells.numbers()[0]

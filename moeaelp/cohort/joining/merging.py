@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from moeaelp.arrays import Bools, Floats, Ints
+from moeaelp.arrays import Bools, Floats, Ints, gathered
 from moeaelp.cohort.columns import BIOMETRY, OUTCOMES, PER_EYE
 from moeaelp.cohort.eyes.lenses import lens_key, pooled_name
 from moeaelp.cohort.files.cells import Cells, label_key
@@ -17,7 +17,7 @@ from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.joining import tags
 from moeaelp.cohort.joining.conflicts import Conflict, PickedCells
 from moeaelp.cohort.joining.exports import Export
-from moeaelp.cohort.joining.groups import RowGroups, gathered
+from moeaelp.cohort.joining.groups import RowGroups
 from moeaelp.cohort.joining.matching import Match, Matching
 from moeaelp.cohort.joining.tags import REFRACTION, tag_of
 from moeaelp.cohort.joining.timeline import RowTimes
@@ -164,12 +164,11 @@ class FileMerger:
 
     def _merge(self, source: SourceColumn) -> MergedColumn:
         export, name = self._export, tag_of(source)
-        field = export.field(source)
         if source.is_private and self._eyes.is_member.any():
-            return self._take(source, self._first_of_each)
-        filled = export.filled(source)
+            return self._take(source, self._eyes.first_rows)
         if name == "eye":
-            return self._take(source, self._eyes.first(filled))
+            return self._take(source, self._eyes.first(~source.cells.blank))
+        field, filled = export.field(source), export.filled(source)
         is_patients = name == "sex" and self._eyes.has_repeats
         if self._of_patient_only.any():
             is_patients = name == "sex" or not (filled & ~self._of_patient_only).any()
@@ -201,10 +200,6 @@ class FileMerger:
             self._need_rule[source] = by_eye(differs)
         return self._take(source, by_eye(first))
 
-    @cached_property
-    def _first_of_each(self) -> Ints:
-        return self._eyes.first(self._eyes.is_member)
-
     def _to_average(self, source: SourceColumn) -> CheckedField | None:
         name = tag_of(source)
         if name:
@@ -227,7 +222,9 @@ class FileMerger:
         self, source: SourceColumn, positions: Ints, means: Floats | None = None
     ) -> MergedColumn:
         picked, field = PickedCells(self._export, source, positions), self._export.field(source)
-        cells = Cells(gathered(source.cells.raw, positions), source.cells.decimal)
+        if len(positions) == len(source.cells) and (positions == np.arange(len(positions))).all():
+            return MergedColumn(picked, source, field)
+        cells = source.cells.picked(positions)
         if field is not None:
             gap = np.nan if field.values.dtype.kind == "f" else ""
             faults = tuple(

@@ -6,13 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from moeaelp.arrays import Bools, Floats
+from moeaelp.arrays import Bools, Floats, gathered
 from moeaelp.cohort.columns import BIOMETRY, OUTCOMES
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.joining import tags
 from moeaelp.cohort.joining.conflicts import Conflict, PickedCells
 from moeaelp.cohort.joining.exports import Export, choice_between
-from moeaelp.cohort.joining.groups import RowGroups, gathered
+from moeaelp.cohort.joining.groups import RowGroups
 from moeaelp.cohort.joining.matching import Matching
 from moeaelp.cohort.values.dates import as_yyyymmdd
 from moeaelp.cohort.values.fields import CellFault
@@ -72,13 +72,12 @@ class Timeline:
                     other = born != match.patients.spread(gathered(born, picks[0]))
                     picks.append(match.patients.first(is_dated & other))
                 cells = [PickedCells(export, source, pick[self._patient]) for pick in picks]
-                own = (on - gathered(born, cells[0].positions)) // 10_000
+                own = np.floor((on - gathered(born, cells[0].positions)) / 10_000)
                 ages = np.where(np.isnan(ages), own % 100 if dates.lacks_century else own, ages)
-                if not dates.is_year_only:
+                if len(self._files) > 1 and not dates.is_year_only:
                     # Without the century, which one file may have and another not.
                     found += [(c, gathered(born, c.positions) % 1_000_000) for c in cells]
-        if len(self._files) > 1:
-            self._compare(found)
+        self._compare(found)
         return ages, doubt if np.isnan(ages).all() else self.surgery_ambiguity
 
     def _compare(self, found: list[tuple[PickedCells, Floats]]) -> None:

@@ -25,7 +25,10 @@ def describe_unmatched(
             f"{reason} ({row_list(export.rows[rows])})" for reason, rows in match.unmatched.items()
         )
         count = sum(int(rows.sum()) for rows in match.unmatched.values())
-        if count == len(export) and not is_lenient:
+        if count == len(export) and is_lenient:
+            yield f"None of these eyes is in {export.label}."
+            continue
+        if count == len(export):
             raise InputError(
                 f"No row of {export.label} matches an eye of {main.label}: {reasons}. Check that "
                 "both have the same kind of record number, and sides such as OD and OS."

@@ -77,11 +77,13 @@ def as_yyyymmdd(days: Floats) -> Floats:
     >>> as_yyyymmdd(np.array([19782, np.nan])).tolist()
     [20240229.0, nan]
     """
-    day = np.nan_to_num(days).astype(np.int64).astype("datetime64[D]")
+    # Each day of the span is worked out once, and then looked up.
+    whole = np.nan_to_num(days).astype(np.int64)
+    day = np.arange(whole.min(), whole.max() + 1).astype("datetime64[D]")
     month = day.astype("datetime64[M]")
     years, months = np.divmod(month.astype(np.int64), 12)
     number = (years + 1970) * 10_000 + (months + 1) * 100 + (day - month).astype(np.int64) + 1
-    return np.where(np.isnan(days), np.nan, number)
+    return np.where(np.isnan(days), np.nan, number[whole - whole.min()])
 
 
 def _parts(text: str) -> tuple[int, int, int, int]:
