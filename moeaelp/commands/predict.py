@@ -15,7 +15,7 @@ from moeaelp.methods.equation import Equation, load_equation
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS, FormulaRule
 from moeaelp.optics.formulas import FORMULAS
-from moeaelp.planning.applying import Applied, apply_equation, apply_formula
+from moeaelp.planning.applying import Applied, apply_equation, apply_formula, check_one_lens
 from moeaelp.planning.depth_shift import check_depth_against
 from moeaelp.planning.sample import Sample, row_table
 from moeaelp.planning.study_plan import check_constants_are_used
@@ -51,6 +51,8 @@ def predict(cohort: CohortSource, settings: PredictSettings) -> pd.DataFrame:
     else:
         equation = load_equation(settings.equation)
         applied = apply_equation(equation, eyes, settings)
+    if applied.model.target.optics and (equation or not isinstance(settings.constants, dict)):
+        check_one_lens(applied, eyes)
     table, said = predict_eyes(eyes, applied, equation)
     table.attrs["optics"] = applied.model.target.describe_optics()
     if equation:

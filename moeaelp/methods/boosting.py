@@ -30,7 +30,9 @@ class Boosting(Learner):
         )
         # A threshold is midway between two eyes' values. On a grid, it gives neither away.
         on_grid = np.round(features * _STEPS_IN_AN_SD) / _STEPS_IN_AN_SD
-        return as_trees(booster.fit(on_grid, position, sample_weight=weights), scaling)
+        trees = as_trees(booster.fit(on_grid, position, sample_weight=weights), scaling)
+        # With all their digits, 2,000 leaves could be solved for the positions of a small cohort.
+        return trees.model_copy(update={"leaf": np.round(trees.leaf, 4).tolist()})
 
 
 def as_trees(booster: GradientBoostingRegressor, scaling: dict[str, Any]) -> Trees:

@@ -78,13 +78,15 @@ def _checksum(content: Content) -> int:
 def outward_range(values: Floats) -> tuple[float, float]:
     """The range, rounded outward so that it gives away no eye's measurement.
 
-    >>> outward_range(np.array([21.53, 24.0, 27.98]))
-    (21.5, 28.0)
+    >>> outward_range(np.array([21.53, 24.0, 27.98])), outward_range(np.array([47.0, 93.0]))
+    ((21.4, 28.0), (46.0, 94.0))
     """
-    scale = 10 ** (1 - np.floor(np.log10(np.ptp(values) or 1)))
-    return float(np.floor(values.min() * scale) / scale), float(
-        np.ceil(values.max() * scale) / scale
-    )
+    least, most = float(values.min()), float(values.max())
+    widest = (most - least or 1) / 15
+    step = max(s for s in np.array([1, 2, 5]) * 10 ** np.floor(np.log10(widest)) if s <= widest)
+    ends = np.floor(least / step + 1e-9) * step, np.ceil(most / step - 1e-9) * step
+    low, high = (float(f"{end + 0.0:.12g}") for end in ends)
+    return min(low, least), max(high, most)
 
 
 def load_equation(source: Any) -> Equation:
@@ -109,16 +111,29 @@ def load_equation(source: Any) -> Equation:
     upgraded = EQUATION_FORMAT.upgraded(content, name)
     try:
         equation = Equation.model_validate(upgraded)
-        # A trial eye shows names and shapes that do not fit together.
-        model = equation.model
-        model.position({"row": np.ones(1)} | {n: np.full(1, 10.0) for n in model.needs})
+        _try_on_one_eye(equation)
     except ValidationError as error:
         where = ".".join(map(str, error.errors()[0]["loc"]))
         raise InputError(f"{name} is damaged at {where}.") from None
-    except (KeyError, IndexError, ValueError):
+    except (KeyError, IndexError, ValueError, AttributeError, AssertionError):
         raise InputError(f"{name} is damaged: its model is not whole.") from None
     if checksum is not None and checksum != _checksum(content):
         raise InputError(
             f"{name} is damaged, or was changed after the fit. Use the file as it was."
         )
     return equation
+
+
+def _try_on_one_eye(equation: Equation) -> None:
+    """Raises where names and shapes do not fit together. Format 1 has no checksum to tell."""
+    model, intervals = equation.model, equation.intervals
+    if equation.ranges.keys() != set(model.needs):
+        raise ValueError("the ranges are not those of the model")
+    marks = equation.fingerprints
+    names = (*model.needs, *intervals.needs, "iol_power", *(marks.columns if marks else ()))
+    eye = {"row": np.ones(1)} | {name: np.full(1, 10.0) for name in names}
+    with np.errstate(all="ignore"):
+        model.position(eye)
+        if marks:
+            marks.recognise(eye)
+            intervals.bounds(model, eye)

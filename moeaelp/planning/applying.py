@@ -15,6 +15,7 @@ from moeaelp.methods.equation import Equation
 from moeaelp.methods.fixed import formula_model
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS, PerLens
+from moeaelp.notices import Public
 from moeaelp.optics.formulas import FORMULAS, own_constants
 from moeaelp.optics.published_lenses import PUBLISHED_LENSES, published_constants
 from moeaelp.planning.sample import lens_labels, match_lenses
@@ -23,6 +24,7 @@ from moeaelp.runs.run import Run
 from moeaelp.settings.cohort_reading import USUAL_INDEX
 from moeaelp.settings.commands import ApplySettings
 from moeaelp.settings.fitting import checked_constants
+from moeaelp.storage.replacing import settled
 from moeaelp.targets import Target
 
 POOLED = "pooled"
@@ -79,11 +81,25 @@ def apply_equation(equation: Equation, cohort: Cohort, settings: ApplySettings) 
             "This equation reads each eye's a_constant, which --iol-model cannot change. Put the "
             f"other lens's name and A constant in the file, or give --iol-model {POOLED}."
         )
-    notices = ["This equation was fitted to simulated eyes."] if equation.simulated else []
+    notices: list[str] = (
+        [Public("This equation was fitted to simulated eyes.")] if equation.simulated else []
+    )
     applied = Applied(
         equation.model, tuple(equation.lenses), equation.lens_column, settings.iol_model, notices
     )
     return _with_lenses_checked(applied, cohort)
+
+
+def check_one_lens(applied: Applied, cohort: Cohort) -> None:
+    """A model that knows no lens by name can give right powers for only one of several."""
+    if applied.lenses or applied.forced_lens or "a_constant" in applied.model.needs:
+        return
+    if len(lenses := _lenses(cohort)) > 1:
+        raise InputError(
+            f"This was fitted to eyes that named no lens, so it cannot tell {quoted(lenses)} "
+            f"apart. Keep the eyes with its own lens, by --where, or give --iol-model {POOLED} to "
+            "treat every eye as having that lens."
+        )
 
 
 def _check_index(fitted: float | None, cohort: Cohort, what: str) -> None:
@@ -208,6 +224,7 @@ def _saved_constants(source: Any, formula: str) -> tuple[dict[str, dict[str, flo
     try:
         if isinstance(source, Path):
             name, path = str(source), source / "constants.csv" if source.is_dir() else source
+            settled(path.parent)
             if not path.is_file():
                 raise InputError(f"--constants: {name} is neither NAME=VALUE nor a constants.csv.")
             source = read_csv(path, ["formula", LENS, "name"])
@@ -226,6 +243,10 @@ def _saved_constants(source: Any, formula: str) -> tuple[dict[str, dict[str, flo
         raise
     except (OSError, KeyError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{name} is not a usable constants.csv: {error}") from None
-    if not by_lens or any(FORMULAS[formula].main not in own for own in by_lens.values()):
-        raise InputError(f"{name} does not hold the constants of {formula}.")
+    # In a table that `constants` wrote, a missing constant or cell means that it was cut short.
+    is_saved = "eyes" in table
+    wanted = {FORMULAS[formula].main, *(FORMULAS[formula].others if is_saved else ())}
+    is_cut = is_saved and table.iloc[-1:, -1].isna().any()
+    if not by_lens or is_cut or any(wanted - own.keys() for own in by_lens.values()):
+        raise InputError(f"{name} does not hold all the constants of {formula}.")
     return by_lens, index

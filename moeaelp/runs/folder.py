@@ -9,6 +9,7 @@ from moeaelp.errors import InputError
 from moeaelp.runs.files import json_bytes, write_whole
 from moeaelp.runs.manifests import Manifest
 from moeaelp.runs.run import Run
+from moeaelp.runs.sharing import ABOUT_PRIVACY
 from moeaelp.runs.stored_runs import load_run, read_manifest, run_files
 from moeaelp.storage.ledger import LEDGER, read_ledger
 from moeaelp.storage.replacing import (
@@ -23,14 +24,7 @@ from moeaelp.storage.replacing import (
 
 TASKS = "tasks"
 PRIVACY_FILE = "PRIVATE.txt"
-PRIVACY = (
-    "This folder is as private as the cohort. Its tables, figures and report.html give back the "
-    "measurements and the outcome of each eye, with its row in the cohort's file."
-)
-_HOW_TO_SHARE = (
-    "For a report that you can share, run: moeaelp report THIS-FOLDER --out NEW-FOLDER\n"
-    "The files equation.json, .txt, .tex and .xlsx, if there are any, may be shared as they are."
-)
+_ABOUT_EQUATION = "The files named equation, if there are any, hold nothing about single eyes."
 # What a file browser leaves behind in a folder that its user thinks is empty.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
@@ -66,7 +60,7 @@ class RunFolder:
                 "Choose another --out, or give --overwrite to replace that run."
             )
         if not manifest.for_sharing:
-            self.write(PRIVACY_FILE, f"{PRIVACY}\n\n{_HOW_TO_SHARE}\n".encode())
+            self.write(PRIVACY_FILE, f"{ABOUT_PRIVACY}\n\n{_ABOUT_EQUATION}\n".encode())
 
     def finished_run(self) -> Run | None:
         """The run that the folder holds, if it was saved and every file is still whole."""

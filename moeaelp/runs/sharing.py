@@ -15,7 +15,7 @@ from moeaelp.runs.table_schemas import TABLES
 FEWEST_EYES = 5  # in a group whose results are shown
 WITHHELD = "[not shown in a shared report]"
 ABOUT_PRIVACY = (
-    "This report and its folder are as private as the cohort: they give back each eye's "
+    "This run's folder and report are as private as the cohort: they give back each eye's "
     "measurements and outcome, with its row in the cohort's file. For a report to share, run "
     "“moeaelp report THIS-FOLDER --out NEW-FOLDER”."
 )

@@ -75,7 +75,9 @@ class SearchSettings(Settings):
     population: int | None = option(
         None, "The search's population, if not the preset's.", ge=4, le=MOST_POPULATION
     )
-    generations: int | None = option(None, "The search's generations, if not the preset's.", ge=1)
+    generations: int | None = option(
+        None, "The search's generations, if not the preset's.", ge=1, le=1_000_000
+    )
 
 
 class MethodSettings(SearchSettings):

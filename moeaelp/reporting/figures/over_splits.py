@@ -89,7 +89,7 @@ def coefficient_numbers(view: View) -> pd.DataFrame:
     numbers = pd.concat([numbers[numbers["method"] == name] for name in methods])
     first = numbers.drop_duplicates("predictor")
     ranked = list(first["predictor"].iloc[np.argsort(-first["mean"].abs(), kind="stable")])
-    return numbers.assign(row=[ranked.index(name) for name in numbers["predictor"]])
+    return numbers.assign(rank=[ranked.index(name) for name in numbers["predictor"]])
 
 
 def coefficient_chart(view: View) -> Chart | None:
@@ -109,7 +109,7 @@ def coefficient_chart(view: View) -> Chart | None:
         [Panel("Standardised coefficient β")],
         method_looks(view, list(numbers["method"].unique())),
         view.simulated,
-        [column_label(name) for name in numbers.sort_values("row")["predictor"].unique()],
+        [column_label(name) for name in numbers.sort_values("rank")["predictor"].unique()],
     )
 
 
@@ -118,7 +118,7 @@ def _paint_coefficients(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look])
     legend: Legend = []
     for place, (method, look) in enumerate(looks.items()):
         own = numbers[numbers["method"] == method]
-        y, sd = own["row"] + 0.4 * (place - (len(looks) - 1) / 2), own["sd"].fillna(0)
+        y, sd = own["rank"] + 0.4 * (place - (len(looks) - 1) / 2), own["sd"].fillna(0)
         ax.hlines(y, own["mean"] - sd, own["mean"] + sd, colors=look.colour, linewidth=0.9)
         legend.append(plot_method(ax, own["mean"], y, look))
     return legend
