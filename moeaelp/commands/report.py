@@ -20,7 +20,7 @@ def report(run: str | os.PathLike[str] | Run, settings: ReportSettings) -> Run:
     """Redraw a run's figures, tables and report.html from its saved results, fitting nothing.
 
     They are redrawn in the run's own folder. With `out`, they are drawn there for sharing, with
-    nothing about single eyes.
+    nothing about single eyes. The manuscript is for sharing wherever it is written.
     """
     saved = run if isinstance(run, Run) else load_run(run)
     if saved.facts.for_sharing:
@@ -28,10 +28,14 @@ def report(run: str | os.PathLike[str] | Run, settings: ReportSettings) -> Run:
             f"{saved.folder} holds a report for sharing, without the results that drawing needs. "
             "Give the run's own folder."
         )
-    view = View(saved, settings.methods)  # refuses an unknown method before anything is written
+    view = View(saved, settings.methods, settings.labels)  # checks them before anything is written
     path = saved.folder if settings.out is None else Path(settings.out)
     if path is None:
         raise InputError("This run was never saved. Give out= to say where its report goes.")
+    if settings.manuscript and not settings.overwrite:
+        from moeaelp.reporting.manuscript import refuse_to_lose_edits
+
+        refuse_to_lose_edits(path)
     # A run that this function returned knows the shared folder, and not its own.
     if not (read_manifest(path) or {}).get("for_sharing"):
         if saved.folder is not None and path.resolve() == saved.folder.resolve():

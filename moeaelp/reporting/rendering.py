@@ -17,6 +17,7 @@ from moeaelp.reporting.workbooks import tables_workbook
 from moeaelp.runs.files import csv_bytes, excel_csv_bytes
 from moeaelp.runs.manifests import CompareManifest
 from moeaelp.runs.sharing import rounded_for_sharing
+from moeaelp.settings.commands import ReportSettings
 from moeaelp.settings.output import DrawSettings
 
 
@@ -45,6 +46,10 @@ def render_files(view: View, settings: DrawSettings) -> Iterator[tuple[str, byte
         for kind in settings.formats:
             yield f"figures/{chart.name}.{kind}", drawn[chart.name].files[kind]
     yield "report.html", page_html(view, answer, sections, drawn)
+    if isinstance(settings, ReportSettings) and settings.manuscript:
+        from moeaelp.reporting.manuscript import manuscript_files
+
+        yield from manuscript_files(view, settings, drawn if view.for_sharing else {})
 
 
 def _rendered(

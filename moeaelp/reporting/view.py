@@ -75,6 +75,8 @@ class View:
         self.simulated, known = facts.simulated, facts.methods
         if unknown := [name for name in (*methods, *self._labels) if name not in known]:
             raise InputError(f"The run has no method {unknown[0]}. It has {', '.join(known)}.")
+        if self._labels and len(set(map(self.label, known))) < len(known):
+            raise InputError("--labels would give two methods the same name.")
         self.methods = [name for name in known if name in methods or not methods]
         self.hidden = [name for name in known if name not in self.methods]
         self.unit = facts.target.unit if isinstance(facts, CohortManifest) else ""
@@ -234,7 +236,7 @@ class View:
 
     @property
     def is_refraction(self) -> bool:
-        return self.study.target.name == REFRACTION
+        return isinstance(self.facts, CohortManifest) and self.facts.target.name == REFRACTION
 
     @property
     def scope(self) -> str:

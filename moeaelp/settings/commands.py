@@ -1,5 +1,6 @@
 """The options of each command."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -13,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from moeaelp.settings.checking import Converted, Names, option, split_names
+from moeaelp.settings.checking import Converted, Names, option, parse_pairs, split_names
 from moeaelp.settings.cohort_reading import ReadSettings
 from moeaelp.settings.fitting import (
     LensConstants,
@@ -181,6 +182,11 @@ class BatchSettings(PoolSettings):
     dry_run: bool = option(False, "List the work, and do none.")
 
 
+def _new_names(value: Any) -> Any:
+    # A comma that no further METHOD= follows is part of a name.
+    return parse_pairs(re.split(r",(?=[^,=]*=)", value) if isinstance(value, str) else value)
+
+
 class ReportSettings(RunSettings):
     out: Out = option(
         None,
@@ -188,6 +194,13 @@ class ReportSettings(RunSettings):
         exclude=True,
     )
     methods: Names = option((), "Show only these methods.")
+    labels: Annotated[
+        Converted[str | Iterable[str] | Mapping[str, str], dict[str, str]],
+        BeforeValidator(_new_names),
+    ] = option({}, "METHOD=Name: what to call a method. Repeatable.")
+    manuscript: bool = option(
+        False, "Also write manuscript.docx, with Methods, Results, tables and figures."
+    )
 
     def protect_inputs(self, *arguments: object) -> None:
         """`report` does this itself, as it may draw in the folder that it reads."""

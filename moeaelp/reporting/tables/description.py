@@ -20,6 +20,7 @@ from moeaelp.reporting.formatting import (
 from moeaelp.reporting.tables.cohorts import COHORTS
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import View
+from moeaelp.targets import REFRACTION
 
 _DECIMALS = {"age": 1, "cct": 3, "follow_up_days": 0, "year": 0}
 _SIDES = {"OD": "Right eye", "OS": "Left eye"}
@@ -32,7 +33,8 @@ def description_tables(view: View) -> Iterator[Table]:
         if not view.has(f"{prefix}cohort"):
             continue
         rows: list[tuple[Any, ...]] = []
-        for row in view.table(f"{prefix}cohort").itertuples():
+        table = view.table(f"{prefix}cohort")
+        for row in table.itertuples():
             places = _decimals(row)
             summary = (
                 _summary(row.column, row.eyes, row.mean, row.sd, places),
@@ -40,13 +42,20 @@ def description_tables(view: View) -> Iterator[Table]:
                 span(row.minimum, row.maximum, places),
             )
             cells = (summary[0], MISSING, MISSING) if row.column == "sex" else summary
-            rows.append((row.column, _label(row), row.eyes, *cells))
+            rows.append((row.column, _label(view, row), row.eyes, *cells))
         rows += [
             (row.column, label, row.eyes, _count(row.eyes, row.mean), MISSING, MISSING)
             for label, row in _categories(view.table(f"{prefix}characteristics"))
         ]
         header = ("Characteristic", "Eyes", "Mean ± SD, or n (%)", "Median", "Range")
-        yield printed(view, f"{prefix}cohort", f"The eyes studied{where}", _in_order(header, rows))
+        notes = (
+            "Keratometry is as recorded or, from a radius r, 337.5/r."
+            if "km" in set(table["column"])
+            else "",
+            "Ranges are rounded outward." if view.for_sharing else "",
+        )
+        title = f"The eyes studied{where}"
+        yield printed(view, f"{prefix}cohort", title, _in_order(header, rows), *notes)
 
 
 def exclusion_tables(view: View) -> Iterator[Table]:
@@ -56,7 +65,7 @@ def exclusion_tables(view: View) -> Iterator[Table]:
             continue
         described = {row.column: row for row in view.table(f"{prefix}cohort").itertuples()}
         measures = [
-            (_label(described[row.column]), row)
+            (_label(view, described[row.column]), row)
             for row in table.itertuples()
             if row.column in described
         ]
@@ -97,7 +106,9 @@ def _categories(characteristics: pd.DataFrame) -> Iterator[tuple[str, Any]]:
         yield f"{len(rest):,} other IOL models", next(rest.assign(**shares).itertuples())
 
 
-def _label(described: Any) -> str:
+def _label(view: View, described: Any) -> str:
+    if described.column == REFRACTION and view.is_refraction:
+        return with_unit(view.outcome, described.unit)
     if described.column == "sex":
         return "Male (coded 1)"
     return with_unit(described.label, described.unit)
