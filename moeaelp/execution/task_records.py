@@ -9,7 +9,7 @@ import numpy as np
 from moeaelp.arrays import Eyes, Floats
 from moeaelp.methods.method import Columns, Fit
 from moeaelp.methods.model import Model
-from moeaelp.methods.rules import Linear, PerLens
+from moeaelp.methods.rules import Linear, PerLens, remembered
 from moeaelp.search.indicators import spread_along
 from moeaelp.targets import Target
 
@@ -71,9 +71,7 @@ def _of_models(fit: Fit, target: Target, errors: str, sets: dict[str, Eyes]) -> 
     for name, model in fit.models.items():
         if model.target.train_on:
             model = Model(target=training, rule=model.rule)
-        coefficients += [
-            {"method": name} | row for row in _coefficient_rows(model, training, train)
-        ]
+        coefficients += [{"method": name} | row for row in _coefficient_rows(model, train)]
         if model.target.name != training.name:
             continue  # a formula is fitted to refractions, and has no place on a front in mm
         row: dict[str, Any] = {"method": name}
@@ -85,10 +83,11 @@ def _of_models(fit: Fit, target: Target, errors: str, sets: dict[str, Eyes]) -> 
     return {"coefficients": _from_rows(coefficients), "solutions": _from_rows(solutions)}
 
 
-def _coefficient_rows(model: Model, training: Target, eyes: Eyes) -> Iterator[dict[str, Any]]:
+def _coefficient_rows(model: Model, eyes: Eyes) -> Iterator[dict[str, Any]]:
     standardised = {}
     if isinstance(model.rule, Linear) and model.rule.coefficients:
-        position = training.position(eyes)
+        target = model.target
+        position = remembered(eyes, ("position", target), lambda: target.position(eyes))
         position = position[np.isfinite(position)]
         spread = position.std() if len(position) and np.ptp(position) else np.nan
         standardised = {

@@ -16,6 +16,7 @@ _MOST_STEPS = 60
 _NUDGE = 1e-5
 _STEP_OF_SRK2 = 0.5  # D; its rule jumps, so its mean error may never be exactly zero
 _WORST_CONDITION = 1e6
+_SAME_SLOPE_WITHIN = 0.05  # mm
 _LEAST_MEAN_SLOPE = 0.05  # D/mm; with less, refractions say nothing of where the lens sits
 
 
@@ -41,14 +42,15 @@ def zeroing_shifts(
     Newton's method, for all groups at once. A group that is not `movable` gets 0.
     """
     size, power = np.bincount(group), eyes["iol_power"]
-    shift = np.zeros(len(size))
+    shift, step = np.zeros(len(size)), np.full(len(size), np.inf)
     for _ in range(_MOST_STEPS):
         moved = position + shift[group]
         error = np.bincount(group, refraction - optics.refraction(eyes, moved, power)) / size
-        slope = np.bincount(group, optics.slope(eyes, moved, power)) / size
+        if not np.abs(step).max() < _SAME_SLOPE_WITHIN:
+            slope = np.bincount(group, optics.slope(eyes, moved, power)) / size
         step = error / np.where(movable & (np.abs(slope) >= _LEAST_MEAN_SLOPE), slope, np.inf)
         shift += np.clip(step, -1, 1)
-        if np.abs(step).max() < 1e-11:
+        if np.abs(step).max() < 1e-9:
             break
     return shift
 

@@ -23,6 +23,14 @@ class ThinLens(EyeModel):
     def refraction(self, eyes: Eyes, position: Floats, power: Floats) -> Floats:
         return vergence.thin_refraction(self.reduce(eyes), position, power)
 
+    def slope(self, eyes: Eyes, position: Floats, power: Floats) -> Floats:
+        eye = self.reduce(eyes)
+        leaving = vergence.AQUEOUS / (eye.length - position)
+        arriving = leaving - power
+        carried = 1 + (position - eye.origin) / vergence.AQUEOUS * arriving
+        at_spectacles = carried + eye.vertex / 1000 * (arriving - eye.cornea * carried)
+        return power * (leaving + arriving) / (vergence.AQUEOUS * at_spectacles**2)
+
     def power(self, eyes: Eyes, position: Floats, refraction: Floats) -> Floats:
         return vergence.thin_power(self.reduce(eyes), position, refraction)
 

@@ -24,7 +24,7 @@ _TAIL_FREEDOM = 6  # of the Student's t by which the shares are compared
 _UNLIKE = 0.25
 # The formulas disagree by about this many dioptres for each mm outside the ordinary lengths.
 _ORDINARY_LENGTHS, _DOUBT_PER_MM = (22.0, 25.0), 0.12
-_DOUBT_THAT_STAYS = 0.3  # as a share of that, however many such eyes train
+_DOUBT_THAT_STAYS = 0.007  # D² for each such mm, however many eyes train
 _LENGTHS = np.array([14, 20, 22, 25, 26.5, 28, 30, 33, 40])
 
 
@@ -133,7 +133,7 @@ def _doubt_by_length(model: Model, al: Floats, sd: float) -> tuple[tuple[float, 
         doubt = (_DOUBT_PER_MM * beyond / sd) ** 2
         if is_learned and beyond:
             alike = np.sum(np.clip(beyond_ordinary(al) / beyond, 0, 1) ** 2)
-            doubt *= 1 / (1 + doubt * alike) + _DOUBT_THAT_STAYS**2
+            doubt = doubt / (1 + doubt * alike) + _DOUBT_THAT_STAYS * abs(beyond) / sd**2
         doubts.append(rounded(doubt, 2))
     return tuple(zip(_LENGTHS.tolist(), doubts, strict=True))
 
