@@ -90,6 +90,23 @@ def test_follow_up_may_be_given_without_dates(time):
     assert joined(["refraction", "follow_up_days"], main=table, follow_up="21:90") == [0.25, 35]
 
 
+def test_visits_may_be_named_and_not_dated():
+    names = ["month_3_arm_1", "preop_arm_1", "day_1_arm_1", "month_1_arm_1"]
+    table = rows(redcap_event_name=names, acd=[None, 3.1, None, 4.9], refraction=[0.5, -5, -1, 0])
+    assert joined(["acd", "refraction"], main=table, follow_up="21:60") == [3.1, 0]
+    assert joined(["refraction"], main=table, repeats="last") == [0.5]
+    assert joined(["refraction"], main=table[:2]) == [0.5]
+    assert "--repeats" in refusal(table, ["refraction"])
+
+
+@pytest.mark.parametrize(
+    "time", [{"Visit date": "2024-04-01"}, {"Exam date": "2024-04-01"}, {"follow_up_days": 31}]
+)
+def test_the_date_of_a_visit_is_not_that_of_the_biometry_beside_it(time):
+    table = rows(al=[23.1], vault=500, **time, **{"Surgery date": "2024-03-01"})
+    assert joined(["al", "vault", "follow_up_days"], main=table) == [23.1, 500, 31]
+
+
 def test_a_window_needs_dates():
     assert "surgery_date" in refusal(rows(refraction=[0.0]), follow_up="21:180")
     assert "21:180" in refusal(BIOMETER, follow_up="180:21")

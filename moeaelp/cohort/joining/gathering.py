@@ -60,7 +60,7 @@ class GatheredEyes:
         self.notices += [*matching.notices, *describe_unmatched(exports, matching, is_lenient)]
         self.criteria = [Criterion("counted once", {"repeats an earlier row": matching.is_copy})]
 
-        self._timeline = timeline = Timeline(exports, matching)
+        self._timeline = timeline = Timeline(exports, matching, settings.follow_up is not None)
         self._window = self._usable_window()
         self._doubt = self._check_dates()
         self._visits = Visits(exports, matching, timeline, self._window)

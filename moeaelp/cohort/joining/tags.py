@@ -13,6 +13,7 @@ from moeaelp.cohort.headers.header_words import AFTER, BEFORE, key_of, without, 
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.sources import sources_named
 from moeaelp.cohort.headers.vocabulary import ColumnKind, HeaderMeaning
+from moeaelp.cohort.joining.visit_names import DAYS_IN
 from moeaelp.cohort.values.dates import looks_like_date
 from moeaelp.errors import InputError
 
@@ -95,7 +96,9 @@ def untagged(source: SourceColumn) -> SourceColumn:
 def days_in_unit(source: SourceColumn) -> float:
     """The days in one unit of a column of follow-up times."""
     words = words_of(source.header)
-    return 7 if re.search(r"\bw(?:ee)?ks?\b", words) else 365.25 / 12 if "month" in words else 1
+    return DAYS_IN[
+        "w" if re.search(r"\bw(?:ee)?ks?\b", words) else "m" if "month" in words else "d"
+    ]
 
 
 def _both_sides(sources: list[SourceColumn], header: str) -> list[SourceColumn]:

@@ -14,6 +14,7 @@ from moeaelp.cohort.joining.conflicts import Conflict, PickedCells
 from moeaelp.cohort.joining.exports import Export, choice_between
 from moeaelp.cohort.joining.groups import RowGroups
 from moeaelp.cohort.joining.matching import Matching
+from moeaelp.cohort.joining.visit_names import planned_days
 from moeaelp.cohort.values.dates import as_yyyymmdd
 from moeaelp.cohort.values.fields import CellFault
 
@@ -32,7 +33,8 @@ class RowTimes:
 
 
 class Timeline:
-    def __init__(self, exports: Sequence[Export], matching: Matching) -> None:
+    def __init__(self, exports: Sequence[Export], matching: Matching, has_window: bool) -> None:
+        self._has_window = has_window
         self._files = list(zip(exports, matching.matches, strict=True))
         self._patient = matching.patient
         self.conflicts: list[Conflict] = []
@@ -136,53 +138,71 @@ class Timeline:
             self.next_operation = np.fmin(self.next_operation, later)
 
     def _times(self, export: Export, eyes: RowGroups) -> RowTimes:
-        remeasured, unknown = np.zeros(len(export), bool), np.full(len(export), np.nan)
+        is_late, unknown = np.zeros(len(export), bool), np.full(len(export), np.nan)
         if eyes.has_repeats and export.names & BIOMETRY and export.implanted.any():
             phakic = export.holding(BIOMETRY) & ~export.implanted
-            remeasured = export.implanted & eyes.spread(eyes.any(phakic), False)
-        if not export.names & {tags.MEASURED, tags.DAYS, *_ROW_DATES}:
-            return RowTimes(unknown, unknown, False, remeasured)
-        surgery = eyes.spread(self.surgery)
-        biometry, outcome = export.holding(BIOMETRY), export.holding(OUTCOMES)
-        of_biometry = biometry & ~outcome
-        is_visit = outcome | export.holding([tags.ACUITY])
-        if not export.names & OUTCOMES:  # a list of visits with an outcome of the user's own
-            is_visit = ~biometry & ~export.holding(["iol_power"]) | bool(export.named(tags.VISIT))
-        elif not export.named(tags.VISIT):
-            # In a row with both, a date may be the biometry's or the refraction's. That of an
-            # examination is known by falling nearly always on one side of surgery.
-            mixed = is_visit & (biometry | export.holding(["iol_power"]))
-            share_after = _share_after(export, mixed, surgery)
-            is_visit &= ~mixed | (share_after > _NEARLY_ALL)
-            of_biometry |= biometry & (share_after < 1 - _NEARLY_ALL)
-        visits, seen = self._dates(export, eyes, _ROW_DATES, is_visit)
-        day = seen - surgery
-        has_days = visits is not None and self.has_surgery
+            is_late = export.implanted & eyes.spread(eyes.any(phakic), False)
+        planned = planned_days(export.sources) if eyes.has_repeats or self._has_window else None
+        if planned is None and not export.names & {tags.MEASURED, tags.DAYS, *_ROW_DATES}:
+            return RowTimes(unknown, unknown, False, is_late)
+
+        surgery, biometry = eyes.spread(self.surgery), export.holding(BIOMETRY)
+        of_visit, of_biometry = _dated_by_row(export, surgery)
+        source, seen = self._dates(export, eyes, _ROW_DATES, of_visit)
+        day, has_days = seen - surgery, source is not None and self.has_surgery
         for source in export.named(tags.DAYS)[:1]:
             field = export.field(source)
             assert field is not None
             day, has_days = np.where(np.isnan(day), field.values, day), True
             self.faults += [(export, eyes, fault) for fault in field.faults]
+        names = [tags.MEASURED] if export.named(tags.MEASURED) else _ROW_DATES
+        measured = self._dates(export, eyes, names, of_biometry)[1]
+        order, since = np.fmin(measured, seen), day
+        if planned is not None and not has_days:
+            # A visit's name gives only the day that was planned, so it stands in for a date only
+            # where the user asks for a window.
+            has_days, since = self._has_window, planned
+            day = np.where(has_days | (planned < 0), planned, np.nan)
+            order = planned if np.isnan(order).all() else order
 
-        if export.named(tags.MEASURED):
-            measured = self._dates(export, eyes, [tags.MEASURED], biometry)[1]
-            is_late = measured > surgery
-        else:
-            measured = self._dates(export, eyes, _ROW_DATES, of_biometry)[1]
-            # Beside a refraction, biometry may have been copied from before surgery. It is taken
-            # for a new measurement only if the eye has an earlier row.
-            since = np.where(np.isnan(measured), day, measured - surgery)
-            has_earlier = eyes.spread(eyes.any(biometry & (since <= 0)), False)
-            is_late = biometry & (since > 0) & (of_biometry | has_earlier)
-        is_late |= remeasured
+        is_late |= measured > surgery
+        if eyes.has_repeats and biometry.any() and not export.named(tags.MEASURED):
+            # At a visit, biometry may have been copied from before surgery. It is taken for a new
+            # measurement only if the eye has an earlier row.
+            dated = self._dates(export, eyes, _ROW_DATES, biometry)[1] - surgery
+            since = np.where(np.isnan(dated), since, dated)
+            is_late |= (
+                biometry & (since > 0) & eyes.spread(eyes.any(biometry & (since <= 0)), False)
+            )
         self._measured = np.fmax(self._measured, eyes.largest(measured, ~is_late))
-        return RowTimes(np.fmin(measured, seen), day, has_days, is_late)
+        return RowTimes(order, day, has_days, is_late)
 
 
-def _share_after(export: Export, rows: Bools, surgery: Floats) -> float:
-    """The share of these rows whose date of examination is after surgery; NaN if none tells."""
-    for source in export.named(tags.EXAMINED):
-        days = (export.dates(source).days - surgery)[rows]
+def _dated_by_row(export: Export, surgery: Floats) -> tuple[Bools, Bools]:
+    """The rows whose date is that of a visit, and those whose date is that of their biometry.
+
+    In a row that holds several things, a date such as "Exam date" is known by the side of surgery
+    on which nearly all of them fall.
+    """
+    biometry, outcome = export.holding(BIOMETRY), export.holding(OUTCOMES)
+    implant, is_named = export.holding(["iol_power"]), bool(export.named(tags.VISIT))
+    after = np.nan
+    for source in next(filter(None, map(export.named, _ROW_DATES)), [])[:1]:
+        days = (export.dates(source).days - surgery)[biometry | implant]
         if known := np.count_nonzero(~np.isnan(days)):
-            return np.count_nonzero(days > 0) / known
-    return np.nan
+            after = np.count_nonzero(days > 0) / known
+
+    # With no outcome that is understood, the visits are for one of the user's own.
+    of_visit = outcome | export.holding([tags.ACUITY]) | (not export.names & OUTCOMES)
+    if is_named:
+        of_visit &= outcome | ~biometry | (not after < 0.5)
+    else:
+        is_mixed = outcome | implant | export.holding([tags.SURGERY])
+        is_later = after > _NEARLY_ALL and bool(export.named(tags.EXAMINED))
+        of_visit &= ~(biometry | implant) | (is_mixed & is_later)
+    if export.named(tags.MEASURED):
+        return of_visit, biometry
+    of_biometry = ~outcome & (after < 0.5)
+    if not is_named:
+        of_biometry |= ~is_mixed | (after < 1 - _NEARLY_ALL)
+    return of_visit, biometry & of_biometry
