@@ -8,6 +8,7 @@ from .commands.fit import fit as fit
 from .commands.plot import plot as plot
 from .commands.predict import predict as predict
 from .commands.report import report as report
+from .commands.select import select as select
 from .commands.simulate import simulate as simulate
 from .commands.weighting_study import weighting_study as weighting_study
 from .errors import InputError as InputError

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     moeaelp.evaluate("a.csv", equation="b", formula="srkt", constants="A=119")
     moeaelp.constants("a.csv", formula="srkt")
     moeaelp.report(moeaelp.batch("study.toml"))
+    moeaelp.select("a.csv", max_terms=5, force_in=["al"], squares=True)
     moeaelp.simulate()
     moeaelp.plot([run, "b"], figure="front", xlim=(0.1, 0.2), width=120).savefig("c.pdf")
 

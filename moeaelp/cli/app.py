@@ -47,6 +47,9 @@ COMMANDS = {
         "Compare Pareto solutions with regressions and formulas, on held-out eyes.",
         commands.CompareSettings,
     ),
+    "select": Command(
+        "Find which measurements are worth taking, among up to 500.", commands.SelectSettings
+    ),
     "fit": Command("Find the front on all eyes, and the equation to keep.", commands.FitSettings),
     "predict": Command(
         "Predict lens position, refraction and IOL power with an equation or a formula.",

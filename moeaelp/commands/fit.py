@@ -1,5 +1,6 @@
 """The fit command: one front on all eyes, and the equation to keep, cross-validated."""
 
+import importlib
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -10,6 +11,7 @@ from moeaelp.arrays import Floats
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.cohort.table import Cohort
 from moeaelp.commands.saving import CohortSource, run_and_keep
+from moeaelp.errors import InputError
 from moeaelp.execution.gathering import fitted_models, out_of_fold, task_notices, task_tables
 from moeaelp.execution.pool import job_count
 from moeaelp.execution.running import Results
@@ -17,6 +19,7 @@ from moeaelp.methods import notation
 from moeaelp.methods.equation import Equation, outward_range
 from moeaelp.methods.model import Model
 from moeaelp.methods.uncertainty.scaled_intervals import ScaledIntervals
+from moeaelp.notices import Public
 from moeaelp.planning import splits as splitting
 from moeaelp.planning.sample import Sample, about, row_table
 from moeaelp.planning.splits import Split
@@ -40,7 +43,7 @@ from moeaelp.scoring.target_refractions import judge_targets
 from moeaelp.scoring.verdict_tables import judge_methods
 from moeaelp.settings.commands import FitSettings
 from moeaelp.settings.keywords import command
-from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED
+from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED, SELECTING
 from moeaelp.stats.groups import groups
 
 _RULES = (*PARETO_RULES, RECOMMENDED)
@@ -51,7 +54,7 @@ def fit(cohort: CohortSource, settings: FitSettings) -> Run:
     """Find one front on all eyes, and the equation to keep.
 
     The result has the tables `front`, `chosen`, `coefficient_intervals`, `accuracy` and
-    `verdicts`, and `equation`, which `predict` takes.
+    `verdicts`, and `equation`, which `predict` takes. pareto-sparse and the lasso have no front.
     """
     fitting = Fitting.of(read_cohort(cohort, settings), settings)
     manifest = fitting.manifest()
@@ -69,14 +72,14 @@ class Fitting:
 
     @classmethod
     def of(cls, cohort: Cohort, settings: FitSettings) -> "Fitting":
-        methods = list(dict.fromkeys([settings.method, *_RULES, "ols"]))
+        methods, notices = _methods_beside(settings.method)
         plan = StudyPlan.of([cohort], settings, methods)
         # A formula is a rival only where it costs the equation no eye.
         rivals = StudyPlan.of([cohort], settings, methods, with_default_formulas=True)
         sample = plan.sample(cohort, optional=[*rivals.numbers, *rivals.optional])
         if all(np.isfinite(sample.eyes.get(name, np.nan)).all() for name in rivals.numbers):
             plan = rivals
-        sample.notices.extend(plan.check_training(sample, sample.size))
+        sample.notices.extend([*notices, *plan.check_training(sample, sample.size)])
         folds = splitting.folds(sample.eyes["patient"], settings.seed)
         if min(fold.train_eyes for fold in folds) < plan.coefficient_count(sample.eyes) + 2:
             plan.check_training(sample, min(fold.train_eyes for fold in folds))
@@ -155,16 +158,18 @@ class Fitting:
             margin=self.margin,
             limit=limit,
         )
+        terms = coefficient_intervals(models[method], refits, eyes, plan.predictors)
         found |= {
-            "chosen": _chosen(own, list(dict.fromkeys([*_RULES, method]))),
-            "coefficient_intervals": coefficient_intervals(
-                models[method], refits, eyes, plan.predictors
-            ),
+            # A candidate that was left out, and has no interval, needs no row.
+            "coefficient_intervals": terms[(terms["value"] != 0) | terms["low"].notna()],
             "out_of_fold": prediction_table(eyes, observed, once),
             "equations": equation_table({name: models[name] for name in plan.methods}),
-            "training_eyes": row_table(eyes).assign(**lasting_measurements(eyes)),
-            "influence": influence_table(eyes, plan.target, plan.predictors),
+            "training_eyes": row_table(eyes).join(pd.DataFrame(lasting_measurements(eyes))),
         }
+        if "front" in own:
+            found["chosen"] = _chosen(own, list(dict.fromkeys([*_RULES, method])))
+        if regressors := plan.regressors(models):
+            found["influence"] = influence_table(eyes, plan.target, regressors)
         equation = self._equation(models[method], observed - once[method]).as_json()
         return Run(manifest.with_notices(task_notices(results)), found, equation)
 
@@ -187,6 +192,18 @@ class Fitting:
             training_eyes=self.sample.size,
             intervals=ScaledIntervals.of(model, eyes, held_out_errors, self.settings.coverage),
         )
+
+
+def _methods_beside(method: str) -> tuple[list[str], list[str]]:
+    """The method and the others that are fitted with it, and notices."""
+    if method in SELECTING:  # its candidates may be too many for any other
+        return list(dict.fromkeys([method, *SELECTING])), []
+    try:
+        importlib.import_module("moeaelp.search.kernels")
+    except InputError:
+        notice = "The compiled search cannot run here, so this fit has no Pareto front."
+        return list(dict.fromkeys([method, RECOMMENDED, "ols"])), [Public(notice)]
+    return list(dict.fromkeys([method, *_RULES, "ols"])), []
 
 
 def _chosen(own: dict[str, pd.DataFrame], rules: list[str]) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from moeaelp.arrays import Eyes
+from moeaelp.cohort.columns import COLUMNS
 from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import quoted
 from moeaelp.errors import InputError
@@ -29,14 +30,17 @@ def every_candidate(
     """The numeric columns that are known before surgery and are in every cohort, and notices."""
     cohort = cohorts[0]
     outcome = REFRACTION if target.name == BACK_CALCULATED else target.name
-    barred = {*apart_from, target.train_on, find_lens_column(cohort), "simulated"}
+    barred = {*apart_from, target.train_on, "simulated"}
+    if find_lens_column(cohort):
+        barred.add("a_constant")  # each lens has an intercept of its own
     if target.is_lens_position:
         barred.update(CHOSEN_FROM_POSITION)
     found = dict.fromkeys(
         [*default_predictors(cohort, target), *cohort.default_predictors(outcome)]
     )
     names = [n for n in found if n not in barred and all(own.has(n) for own in cohorts)]
-    unused = [n for n in cohort.numeric_names if n not in {*names, *barred, *target.needs}]
+    explained = {*names, *barred, *target.needs, *cohort.outcomes.intersection(COLUMNS)}
+    unused = [name for name in cohort.numeric_names if name not in explained]
 
     eyes = cohort.select(target.needs, optional=names).eyes
     known = {name: np.isfinite(eyes.get(name, np.nan * eyes["row"])) for name in names}

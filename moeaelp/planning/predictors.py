@@ -48,7 +48,9 @@ def choose_predictors(
     notices: list[str] = []
     if not named:
         predictors, notices = _defaults(cohorts, target, supplied)
-    wants_all = EVERY_CANDIDATE in (named or ()) and not cohort.has(EVERY_CANDIDATE)
+    wants_all = EVERY_CANDIDATE in (named or ()) and (
+        only_selects or not cohort.has(EVERY_CANDIDATE)
+    )
     own = [
         cohort.resolve(n, measured=True)
         for n in named or ()

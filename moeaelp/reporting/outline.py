@@ -18,7 +18,9 @@ from moeaelp.reporting.tables import (
     headline,
     judged,
     models,
+    selected,
 )
+from moeaelp.reporting.tables.algorithm_grid import algorithm_tables
 from moeaelp.reporting.tables.printed import Table
 from moeaelp.reporting.tables.split_by_split import split_by_split_tables
 from moeaelp.reporting.view import View
@@ -58,6 +60,15 @@ def _about_the_main_paper(view: View) -> Iterable[str]:
 # What is open must stay short, and free of the statistician's and the optimiser's words.
 TOPICS = (
     Topic("constants", "Constants", "", (models.constant_tables,), is_open=True),
+    Topic(
+        "subsets",
+        "The predictors",
+        "predictor_shares",
+        (selected.choice_tables,),
+        equations=selected.recommended_equations,
+        is_open=True,
+    ),
+    Topic("algorithms", "Algorithms", "algorithms attainment", (algorithm_tables,), is_open=True),
     Topic("grid", "Across the grid", "learning_curve", (grids.grid_tables,), is_open=True),
     Topic("predictors", "Predictors", "predictor_sets", (grids.predictor_tables,), is_open=True),
     Topic(
@@ -83,7 +94,12 @@ TOPICS = (
     ),
     Topic("reading", "How the file was read", "", (cohorts.header_tables,)),
     Topic("coefficients", "Coefficients, and records to check", "", (models.equation_tables,)),
-    Topic("search", "The search", "front front_spread convergence", (models.search_tables,)),
+    Topic(
+        "search",
+        "The search",
+        "front front_spread convergence subset_front",
+        (models.search_tables, selected.fitted_tables),
+    ),
     Topic(
         "paper",
         "The main paper's analysis",

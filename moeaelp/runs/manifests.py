@@ -130,6 +130,13 @@ class CompareManifest(TrainingManifest):
     large_error: float
 
 
+class SelectManifest(CompareManifest):
+    title = "Selection of predictors"
+
+    forced: list[str]
+    optics_needs: list[str] = []  # what a refraction needs besides the predictors
+
+
 class FitManifest(TrainingManifest):
     title = "Fitted equation"
 
@@ -163,6 +170,7 @@ class BatchManifest(Manifest):
 MANIFESTS: dict[str, type[Manifest]] = {
     "demo": CompareManifest,
     "compare": CompareManifest,
+    "select": SelectManifest,
     "fit": FitManifest,
     "evaluate": EvaluateManifest,
     "constants": ConstantsManifest,

@@ -92,10 +92,11 @@ TABLES = {
     ),
     "subset_front": _of_groups("size f1 f2 intercept"),
     "split_subsets": _of_groups("split size predictor certified"),
-    "predictor_shares": _of_groups("size predictor share"),
+    "predictor_shares": _of_groups("size predictor share on_all_eyes"),
     # A batch
     "algorithms": _of_groups(
-        "cell problem algorithm seed hypervolume igd_plus epsilon evaluations seconds"
+        "cell problem algorithm seed preset front_unit "
+        "hypervolume igd_plus epsilon evaluations seconds"
     ),
     "attainment": _of_groups("problem algorithm level f1 f2"),
     "cells": _of_groups("cell outcome unit simulated cohort_eyes train_eyes tasks"),

@@ -30,7 +30,7 @@ def algorithm_tables(
 
     `problem` names the settings that a cell shares with its other algorithms and seeds.
     """
-    rows, points = [], []
+    rows, points, units = [], [], described.set_index("cell")["unit"]
     for cell, run in zip(cells, runs, strict=True):
         if "search_scores" not in run.tables:
             continue
@@ -41,7 +41,9 @@ def algorithm_tables(
             "algorithm": cell.settings.algorithm,
             "seed": cell.settings.seed,
         }
-        rows.append(pd.DataFrame(names | dict(run.search_scores)))
+        unit = "mm" if cell.settings.train_on else units[cell.number]
+        setting = {"preset": cell.settings.preset, "front_unit": unit}
+        rows.append(pd.DataFrame(names | setting | dict(run.search_scores)))
         points.append(pd.DataFrame(names | dict(run.search_points)))
     if not rows:
         return {}

@@ -76,6 +76,14 @@ class CompareSettings(PoolSettings, MethodSettings, ScoreSettings, TargetSetting
         return self
 
 
+class SelectSettings(CompareSettings):
+    methods: Annotated[Names, one_of(METHODS)] = option(
+        (), f"Rivals besides pareto-sparse and the lasso: any of {_METHODS}."
+    )
+    squares: bool = option(False, "Also offer the square of each candidate.")
+    products: bool = option(False, "Also offer the product of each two candidates.")
+
+
 class DemoSettings(CompareSettings):
     eyes: int = option(96, "Number of simulated eyes.", ge=1, le=1_000_000)
 

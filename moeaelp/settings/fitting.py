@@ -14,7 +14,13 @@ from moeaelp.settings.checking import (
     split_names,
     suggestion,
 )
-from moeaelp.settings.names import CONSTANT_LIMITS, MOST_CANDIDATES, MOST_POPULATION, MOST_TERMS
+from moeaelp.settings.names import (
+    ALGORITHMS,
+    CONSTANT_LIMITS,
+    MOST_CANDIDATES,
+    MOST_POPULATION,
+    MOST_TERMS,
+)
 
 
 def one_of(known: Iterable[str]) -> AfterValidator:
@@ -67,10 +73,10 @@ class SearchSettings(Settings):
     preset: Literal["fast", "paper"] = option(
         "fast", "fast starts from the exact arc; paper is plain NSGA-II, 3000 × 5000."
     )
-    algorithm: Literal["nsga2", "pymoo-nsga2", "nsga3", "moead", "sms-emoa", "spea2"] = option(
+    algorithm: Annotated[str, one_of(ALGORITHMS)] = option(
         "nsga2",
-        "What searches for the front. All but nsga2 are pymoo's own, and hundreds of times "
-        "slower: lower --generations for them.",
+        f"What searches for the front: {', '.join(ALGORITHMS)}. All but the first are pymoo's own, "
+        "and hundreds of times slower: lower --generations for them.",
     )
     population: int | None = option(
         None, "The search's population, if not the preset's.", ge=4, le=MOST_POPULATION

@@ -42,6 +42,14 @@ PARETO_RULES = tuple(name for name, entry in METHODS.items() if entry.source == 
 RECOMMENDED = "pareto-stable"
 SPARSE, LASSO = SELECTING = "pareto-sparse", "lasso"  # these can take more predictors than eyes
 EVERY_CANDIDATE = "all"  # in --predictors
+ALGORITHMS = {
+    "nsga2": "NSGA-II",
+    "pymoo-nsga2": "NSGA-II (pymoo's)",
+    "nsga3": "NSGA-III",
+    "moead": "MOEA/D",
+    "sms-emoa": "SMS-EMOA",
+    "spea2": "SPEA2",
+}
 EQUATION_FILE = "equation.json"
 # What `evaluate` calls the first saved equation. Later ones are "equation 2" and so on.
 SAVED_EQUATION = "equation"
@@ -62,4 +70,5 @@ CONSTANT_LIMITS = {
 MOST_PREDICTORS = 100
 MOST_CANDIDATES = 500  # where every fitted method is one of SELECTING
 MOST_TERMS = 30
+INNER_FOLDS = 5  # in which a selecting method chooses its size or penalty
 MOST_POPULATION = 100_000

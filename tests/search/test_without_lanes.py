@@ -15,6 +15,7 @@ SCRIPT = f"""
 import moeaelp
 cohort = moeaelp.simulate(eyes=40, seed=1)
 moeaelp.compare(cohort, **{STUDY}).summary.to_pickle(sys.argv[1])
+assert "front" not in moeaelp.fit(cohort).tables
 assert "pymoo" not in sys.modules
 try:
     moeaelp.compare(cohort, methods="pareto,ols")

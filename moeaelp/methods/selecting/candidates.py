@@ -8,8 +8,8 @@ from moeaelp.arrays import Eyes, Floats, Ints
 from moeaelp.methods.design import Design, centred
 from moeaelp.methods.fitted import FittedMethod
 from moeaelp.methods.rules import Linear, columns, count
+from moeaelp.settings.names import INNER_FOLDS
 
-INNER_FOLDS = 5
 # A column of which less than this share of the squares is left holds only rounding error.
 NOTHING_LEFT = 1e-12
 

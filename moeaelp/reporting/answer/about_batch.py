@@ -8,8 +8,10 @@ from moeaelp.cohort.wording import counted, listed
 from moeaelp.reporting.answer.doubts import run_doubts
 from moeaelp.reporting.answer.parts import Answer, Finding
 from moeaelp.reporting.formatting import decimals_for, span
+from moeaelp.reporting.tables.algorithm_grid import start_note
 from moeaelp.reporting.tables.grids import grid_keys
 from moeaelp.reporting.view import PARETO_METHODS, View
+from moeaelp.settings.names import ALGORITHMS
 
 _VERDICTS = ("better", "equivalent", "inconclusive", "worse")
 _BEST_FORMULA = "the best formula"
@@ -36,6 +38,7 @@ def _findings(view: View) -> Iterator[Finding]:
     cells, keys = view.table("cells"), grid_keys(view)
     varied = f"What varies: {listed(keys)}." if keys else ""
     yield Finding(f"The grid has {counted(len(cells), 'comparison')}.", varied)
+    yield from _about_algorithms(view)
     verdicts = view.table("verdicts")
     verdicts = verdicts[verdicts["against"].isin(view.methods)]
     pareto = [name for name in PARETO_METHODS[:2] if name in view.methods]
@@ -49,6 +52,20 @@ def _findings(view: View) -> Iterator[Finding]:
     if len(contrasts):
         for (ours, theirs), rows in contrasts.groupby(["predictors", "against"], sort=False):
             yield _tally(f"The set of predictors '{ours}'", f"'{theirs}'", rows, view)
+
+
+def _about_algorithms(view: View) -> Iterator[Finding]:
+    for problem, own in view.table("algorithms").groupby("problem", sort=False):
+        found = own.groupby("algorithm")[["hypervolume", "seconds"]].median()
+        best, quickest = found["hypervolume"].idxmax(), found["seconds"].idxmin()
+        seeds = counted(own["seed"].nunique(), "seed")
+        yield Finding(
+            f"{ALGORITHMS[best]} has the largest median hypervolume over {seeds}"
+            + (f", with {problem}." if problem else "."),
+            f"The medians run from {found['hypervolume'].min():.4f} to "
+            f"{found['hypervolume'].max():.4f} of the reference front's. {ALGORITHMS[quickest]} "
+            f"takes the least time. {start_note(view)}".strip(),
+        )
 
 
 def _tally(subject: str, rival: str, rows: pd.DataFrame, view: View) -> Finding:

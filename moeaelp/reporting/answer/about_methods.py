@@ -22,7 +22,7 @@ from moeaelp.reporting.rivals import (
 from moeaelp.reporting.tables.headline import headline_table
 from moeaelp.reporting.view import PARETO_METHODS, View
 from moeaelp.runs.manifests import CompareManifest, FitManifest
-from moeaelp.settings.names import METHODS
+from moeaelp.settings.names import LASSO, METHODS, SPARSE
 
 RELATIONS = {
     "better": "better than",
@@ -120,6 +120,10 @@ def _against_other_fits(view: View, rivals: Sequence[Rival]) -> Iterator[Finding
     if len(ahead):
         scores = listed(f"{view.label(name)} ({view.amount(view.mae[name])})" for name in ahead)
         yield Finding("Another method does better.", f"The MAE is lower with {scores}.", "worse")
+    if view.lead != SPARSE and SPARSE in view.methods:
+        of_sparse = against_all(view, SPARSE).set_index("against")["verdict"]
+        if of_sparse.get(LASSO) == "worse":
+            yield Finding(f"The lasso predicts better than {view.label(SPARSE)}.")
     controls = fits[fits["against"].isin(_CONTROLS) & ~fits["against"].isin(ahead)]
     if view.lead not in PARETO_METHODS or not len(controls):
         return

@@ -11,7 +11,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from moeaelp.errors import InputError
-from moeaelp.reporting.figures import across_grid, over_eyes, over_splits, searches, trends
+from moeaelp.reporting.figures import (
+    across_grid,
+    over_eyes,
+    over_seeds,
+    over_sizes,
+    over_splits,
+    searches,
+    trends,
+)
 from moeaelp.reporting.figures.against_rivals import verdict_chart
 from moeaelp.reporting.figures.charts import Chart
 from moeaelp.reporting.figures.flow_diagram import flow_chart
@@ -41,11 +49,17 @@ CHARTS: dict[str, Callable[[View], Chart | None]] = {
     "flow": flow_chart,
     "learning_curve": across_grid.learning_chart,
     "predictor_sets": across_grid.predictor_set_chart,
+    "subset_sizes": over_sizes.size_chart,
+    "predictor_shares": over_sizes.share_of_splits_chart,
+    "subset_front": over_sizes.subset_front_chart,
+    "algorithms": over_seeds.indicator_chart,
+    "attainment": over_seeds.attainment_chart,
 }
 __all__ = [  # noqa: RUF022  In the report's order, and written out for type checkers.
     "panel_count", "verdicts", "front", "front_spread", "convergence", "split_errors",
     "coefficients", "split_pairs", "r_squared", "shares", "error_boxes", "biometry",
     "bland_altman", "bootstrap", "calibration", "flow", "learning_curve", "predictor_sets",
+    "subset_sizes", "predictor_shares", "subset_front", "algorithms", "attainment",
 ]  # fmt: skip
 
 
@@ -172,6 +186,41 @@ def predictor_sets(
 ) -> pd.DataFrame:
     """A batch's differences between sets of predictors. One axes for each pair of cells."""
     return _draw("predictor_sets", run, axes, methods, panel)
+
+
+def subset_sizes(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
+    """A selection's held-out error against the number of predictors. One axes."""
+    return _draw("subset_sizes", run, axes, methods, panel)
+
+
+def predictor_shares(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
+    """How often a selection chooses each predictor, at each size. One axes."""
+    return _draw("predictor_shares", run, axes, methods, panel)
+
+
+def subset_front(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
+    """The arc of each size's best subset. One axes."""
+    return _draw("subset_front", run, axes, methods, panel)
+
+
+def algorithms(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
+    """A batch's hypervolume, IGD+, epsilon and time by algorithm. Four axes for each setting."""
+    return _draw("algorithms", run, axes, methods, panel)
+
+
+def attainment(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
+    """What a batch's algorithms attain over seeds. One axes for each algorithm and setting."""
+    return _draw("attainment", run, axes, methods, panel)
 
 
 def chart_of(name: str, view: View, panel: WhichPanel = None) -> Chart:

@@ -16,7 +16,12 @@ from moeaelp.reporting.figures.charts import (
 from moeaelp.reporting.figures.lettering import shortened
 from moeaelp.reporting.figures.marks import BOX_CAPTION, box_numbers, paint_boxes
 from moeaelp.reporting.figures.palette import GREY, INK, Look, method_looks
-from moeaelp.reporting.tables.models import coefficient_methods, standardised_coefficients
+from moeaelp.reporting.tables.models import (
+    MOST_COEFFICIENTS,
+    coefficient_methods,
+    largest_coefficients,
+    standardised_coefficients,
+)
 from moeaelp.reporting.view import View, column_label
 
 _SHARED_EYES = "The splits share eyes, so their spread understates the uncertainty."
@@ -87,8 +92,8 @@ def coefficient_numbers(view: View) -> pd.DataFrame:
     if not (methods := coefficient_methods(view, numbers)):
         return pd.DataFrame()
     numbers = pd.concat([numbers[numbers["method"] == name] for name in methods])
-    first = numbers.drop_duplicates("predictor")
-    ranked = list(first["predictor"].iloc[np.argsort(-first["mean"].abs(), kind="stable")])
+    ranked = largest_coefficients(numbers, methods[0])
+    numbers = numbers[numbers["predictor"].isin(ranked)]
     return numbers.assign(rank=[ranked.index(name) for name in numbers["predictor"]])
 
 
@@ -100,6 +105,8 @@ def coefficient_chart(view: View) -> Chart | None:
     )
     if view.splits > 1:
         caption += f" Mean ± SD over {view.splits:,} splits; a predictor left out counts as 0."
+    if len(view.training.predictors) > MOST_COEFFICIENTS:
+        caption += f" Only the largest {MOST_COEFFICIENTS} are drawn."
     return Chart(
         "coefficients",
         "Standardised coefficients",

@@ -106,7 +106,7 @@ def convergence_chart(view: View) -> Chart | None:
     names = {"search_gap": "Search gap (%)", "hypervolume": "Hypervolume (share)"}
     panels = [Panel("Generation", names[key], key=key) for key in numbers["panel"].unique()]
     caption = [
-        "NSGA-II's own population, on the training eyes. The hypervolume is the share that it "
+        "The search's population, on the training eyes. The hypervolume is the share that it "
         "dominates of the square from 0 to twice the least RMSE."
     ]
     if (kind := arc_kind(view)) in ARCS:

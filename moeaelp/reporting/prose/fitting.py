@@ -4,13 +4,23 @@ from collections.abc import Iterator
 
 from moeaelp.cohort.wording import listed
 from moeaelp.optics.formulas import FORMULAS
+from moeaelp.planning.study_plan import only_selects
 from moeaelp.reporting.prose.sources import Sentence
 from moeaelp.reporting.tables.models import arc_kind, objective_names, shows_search
 from moeaelp.reporting.view import View, column_words
 from moeaelp.runs.manifests import ConstantsManifest, EvaluateManifest
-from moeaelp.settings.names import METHODS, RECOMMENDED, SAVED_EQUATION
+from moeaelp.settings.names import (
+    ALGORITHMS,
+    INNER_FOLDS,
+    LASSO,
+    METHODS,
+    RECOMMENDED,
+    SAVED_EQUATION,
+    SPARSE,
+)
 from moeaelp.targets import BACK_CALCULATED, REFRACTION
 
+MOST_PREDICTORS_NAMED = 30
 _METHOD_IS = {
     "pareto": "the mean of 101 solutions evenly spaced along the arc, from least mean error to "
     "least root mean squared error",
@@ -76,8 +86,14 @@ def _fitted_methods(view: View) -> Iterator[Sentence]:
     if len(view.formulas) == len(view.methods):
         return
     predictors = facts.predictors
-    yield f"The predictors were {listed(map(column_words, predictors), most=len(predictors))}."
-    if facts.coefficients > len(predictors) + 1:
+    slopes = len(predictors)
+    if only_selects(view.facts.methods):
+        slopes = min(slopes, settings["max_terms"])
+    if len(predictors) > MOST_PREDICTORS_NAMED:
+        yield f"There were {len(predictors)} candidate predictors."
+    else:
+        yield f"The predictors were {listed(map(column_words, predictors), most=len(predictors))}."
+    if facts.coefficients > slopes + 1:
         yield "Each lens model had an intercept of its own."
     if target.train_on:
         yield (
@@ -97,6 +113,7 @@ def _fitted_methods(view: View) -> Iterator[Sentence]:
     for name in view.methods:
         if name in meanings:
             yield f"{view.label(name)} is {meanings[name]}."
+    yield from _selection_sentences(view)
     if settings["errors"] == "absolute" and {"pareto", RECOMMENDED} & set(view.methods):
         yield (
             "The arc is the part of the Pareto front of mean and SD of absolute error that runs "
@@ -104,6 +121,31 @@ def _fitted_methods(view: View) -> Iterator[Sentence]:
         )
     if RECOMMENDED in view.methods:
         yield f"{view.label(RECOMMENDED)} is calculated directly, and does not depend on NSGA-II."
+
+
+def _selection_sentences(view: View) -> Iterator[Sentence]:
+    if SPARSE in view.methods:
+        yield (
+            f"{view.label(SPARSE)} is least squares on a subset of at most "
+            f"{view.settings['max_terms']} predictors. In each training set, the subset of least "
+            "squared error was sought for every size: by trying all subsets where that was "
+            "feasible, and otherwise by evolutionary search. The size was the smallest whose mean "
+            f"absolute error was within one standard error of the least, in {INNER_FOLDS}-fold "
+            "cross-validation by patient that repeated the search."
+        )
+    if LASSO in view.methods:
+        yield (
+            f"{view.label(LASSO)} is the lasso on standardised predictors, with the penalty of "
+            f"least squared error in {INNER_FOLDS}-fold cross-validation by patient."
+        )
+    if forced := view.settings.get("force_in"):
+        yield f"These were kept without selection or penalty: {listed(forced, most=len(forced))}."
+    if view.has("sizes"):
+        yield (
+            "The best subset of each size was also scored on each split's held-out eyes. A size "
+            "counted as good as the best if the 95% interval of their difference lay within "
+            f"{view.limit(view.margin)}."
+        )
 
 
 def search_sentences(view: View) -> Iterator[Sentence]:
@@ -118,7 +160,9 @@ def search_sentences(view: View) -> Iterator[Sentence]:
     if budget["generations"].max() == 0:
         yield "Their front is one point, least squares, so no search was run."
         return
-    yield f"NSGA-II ran with a population of {population} for {generations} generations."
+    algorithm = view.settings.get("algorithm", "nsga2")
+    name = ALGORITHMS[algorithm]
+    yield f"{name} ran with a population of {population} for {generations} generations."
     if view.settings["preset"] == "paper":
         yield "It started from random coefficients of z-scored predictors, without the arc."
     else:
@@ -126,10 +170,13 @@ def search_sentences(view: View) -> Iterator[Sentence]:
             "It searched whitened coefficients from a start along the solutions already known, and "
             "the front is the non-dominated union of those and its own."
         )
-    yield (
-        "It used simulated binary crossover (probability 0.9, η = 15) and polynomial mutation "
-        "(η = 20). These are pymoo's default settings."
-    )
+    if algorithm in ("nsga2", "pymoo-nsga2"):
+        yield (
+            "It used simulated binary crossover (probability 0.9, η = 15) and polynomial mutation "
+            "(η = 20). These are pymoo's default settings."
+        )
+    else:
+        yield "It was pymoo's implementation, with its default operators."
     if arc_kind(view) == "exact":
         yield "The arc was calculated exactly, and certified by its duality gap."
     elif arc_kind(view) == "local":

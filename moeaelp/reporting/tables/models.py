@@ -17,6 +17,7 @@ from moeaelp.reporting.tables.printed import Columns, Table, printed
 from moeaelp.reporting.view import PARETO_METHODS, View, column_label
 from moeaelp.runs.manifests import FitManifest
 
+MOST_COEFFICIENTS = 30
 _SLOPE = "coef_"
 ARC_MEANING = {
     "exact": (
@@ -136,8 +137,18 @@ def _coefficient_intervals(view: View) -> Table:
     return printed(view, "coefficients", title, columns, note)
 
 
+def largest_coefficients(coefficients: pd.DataFrame, method: str) -> list[str]:
+    """The predictors by the size of one method's mean standardised coefficient."""
+    own = coefficients[coefficients["method"] == method]
+    ranked = own.sort_values("mean", key=lambda mean: -mean.abs(), kind="stable")
+    return list(ranked["predictor"][:MOST_COEFFICIENTS])
+
+
 def _standardised(view: View, coefficients: pd.DataFrame, methods: list[str]) -> Table:
     predictors = view.training.predictors
+    is_cut = len(predictors) > MOST_COEFFICIENTS
+    if is_cut:
+        predictors = largest_coefficients(coefficients, methods[0])
     columns: Columns = {"Predictor": map(column_label, predictors)}
     for method in dict.fromkeys([*methods, *{"stepwise"}.intersection(view.methods)]):
         own = coefficients[coefficients["method"] == method].set_index("predictor")
@@ -149,6 +160,8 @@ def _standardised(view: View, coefficients: pd.DataFrame, methods: list[str]) ->
     note = "A coefficient times its predictor's SD, over the SD of what the equation predicts."
     if view.splits > 1:
         note += f" Mean ± SD over {view.splits:,} splits; a predictor left out counts as 0."
+    if is_cut:
+        note += f" Only the largest {MOST_COEFFICIENTS} are shown."
     return printed(view, "standardised", "Standardised coefficients", columns, note)
 
 
@@ -189,7 +202,7 @@ def search_tables(view: View) -> Iterator[Table]:
     }
     note = (
         "The duality gap bounds how far the arc is from solving its convex problem. The search "
-        "gap is how far NSGA-II's own last population falls short of the arc (multiplicative "
+        "gap is how far the search's last population falls short of the arc (multiplicative "
         "epsilon, minus one). Both concern the training eyes, and say nothing of new ones."
     )
     title = "Quality of the search" + (f" over {len(found):,} splits" if len(found) > 1 else "")

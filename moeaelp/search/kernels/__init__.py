@@ -9,6 +9,6 @@ try:
 except Exception as error:
     raise InputError(
         f"The compiled search cannot run here ({error}). It needs numba, switched on and in a "
-        "version that moeaelp allows. Only fit and the methods pareto, pareto-knee, "
-        "pareto-min-mean and pareto-min-sd use it: compare others, such as pareto-stable or ols."
+        "version that moeaelp allows. Only pareto, pareto-knee, pareto-min-mean and pareto-min-sd "
+        "use it: name other methods, such as pareto-stable or ols."
     ) from error
