@@ -1,6 +1,6 @@
 """The subset search beside abess and stock pymoo, and pareto-sparse beside its rivals.
 
-    python benchmarks/subsets.py quality|speed|command|prediction [--vault FILE]
+    python benchmarks/subset_search.py quality|speed|command|prediction [--vault FILE]
 
 The cohorts are simulated, but for the file of --vault: icl-vault.csv of ruipinge/icl-calc.
 Times are CPU time on one core.

@@ -1,6 +1,6 @@
 """How often each 95 % interval over eyes holds the truth, from ten eyes up.
 
-python benchmarks/coverage.py [--cohorts 2000] [--seed 0]
+python benchmarks/interval_coverage.py [--cohorts 2000] [--seed 0]
 """
 
 import argparse
