@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -19,7 +20,7 @@ from moeaelp.cohort.table import Cohort
 from moeaelp.errors import InputError, about_file
 from moeaelp.settings.cohort_reading import ReadSettings
 
-Table = str | PathLike[str] | pd.DataFrame
+Table: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 # A file's kind is told by its first bytes, because devices name plain text ".xls".
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

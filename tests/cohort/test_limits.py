@@ -19,7 +19,8 @@ from moeaelp.errors import InputError
 from moeaelp.settings.cohort_reading import ReadSettings
 for path in sys.argv[1:]:
     try:
-        print("read", len(read_cohort(path, ReadSettings()).select(["al"]).eyes["al"]))
+        settings = ReadSettings(join=[path] if path.endswith("joined.csv") else [])
+        print("read", len(read_cohort(path, settings).select(["al"]).eyes["al"]))
     except InputError as error:
         print(error)
 """
@@ -39,6 +40,7 @@ def files_at_the_limits(folder):
     yield text("most.csv", "al,acd\n" + "23,3\n" * 1_000_000), "read 1000000"
     yield text("long.csv", "al,acd\n" + "23,3\n" * 1_000_001), "1,000,000 eyes"
     yield text("blank.csv", f"{HEADER}\n{LINES[0]}\n" + ",,,,\n" * 1_048_574), "read 1"
+    yield text("joined.csv", "MRN,eye,al\n" + "7,OD,23\n" * 200_000), "1,000 rows for a patient"
     names = [f"x{number}" for number in range(999)]
     yield text("widest.csv", f"al,{','.join(names)}\n23{',1.5' * 999}\n"), "read 1"
     yield text("wide.csv", f"al,acd,{','.join(names)}\n23,3{',1' * 999}\n"), "1,000 columns"

@@ -21,7 +21,7 @@ class RowGroups:
 
     @cached_property
     def has_repeats(self) -> bool:
-        return np.count_nonzero(self.first_rows >= 0) < np.count_nonzero(self.is_member)
+        return bool(np.count_nonzero(self.first_rows >= 0) < np.count_nonzero(self.is_member))
 
     @cached_property
     def first_rows(self) -> Ints:
