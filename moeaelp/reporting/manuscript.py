@@ -11,7 +11,7 @@ from moeaelp.reporting.prose.methods_text import methods_parts
 from moeaelp.reporting.prose.results import Exhibits, results_paragraphs
 from moeaelp.reporting.prose.sources import References
 from moeaelp.reporting.view import View
-from moeaelp.reporting.word_files import WordFile, was_saved_since
+from moeaelp.reporting.word_files import WordFile, was_edited
 from moeaelp.settings.output import DrawSettings
 
 MANUSCRIPT = "manuscript.docx"
@@ -71,7 +71,7 @@ def manuscript_files(
 
 
 def refuse_to_lose_edits(folder: Path) -> None:
-    if (path := folder / MANUSCRIPT).exists() and was_saved_since(path):
+    if (path := folder / MANUSCRIPT).exists() and was_edited(path):
         raise InputError(
             f"{path} has been edited. Move it elsewhere, or replace it with --overwrite."
         )

@@ -215,7 +215,8 @@ class View:
             return list(dict.fromkeys([self.lead, *by_error]))
         plain = [name for name in (self.reference, "ols") if name and name in self.methods]
         formulas = [name for name in by_error if name in self.formulas]
-        wanted = dict.fromkeys([*self.chief_methods, by_error[0], *plain, *formulas])
+        ahead = [name for name in by_error if self.mae[name] < self.mae[self.lead] - self.margin]
+        wanted = dict.fromkeys([*self.chief_methods, *ahead[:1], *plain, *formulas])
         shown = list(wanted)[:_MOST_FEATURED]
         return [self.lead, *(name for name in by_error if name in shown[1:])]
 
@@ -244,6 +245,17 @@ class View:
         if not isinstance(self.facts, CohortManifest):
             return ""
         return f"{with_unit(self.outcome, self.unit)} in {self.eyes(self.facts.eyes)}."
+
+    @cached_property
+    def knows_patients(self) -> bool:
+        """Whether the cohort says whose eyes they are. If not, each row passes for a patient."""
+        is_named = (self.with_eyes.table("headers")["taken_as"] == "patient").any()
+        return bool(is_named) or self.study.patients < self.study.eyes
+
+    @property
+    def participants(self) -> str:
+        patients = f" of {counted(self.study.patients, 'patient')}" if self.knows_patients else ""
+        return self.eyes(self.study.eyes) + patients
 
     @property
     def direction_note(self) -> str:

@@ -1,12 +1,13 @@
 """A Word file of headings, paragraphs, tables and figures, in which all text is only text."""
 
+import hashlib
 import io
 import re
-from datetime import UTC
 from pathlib import Path
 from zipfile import BadZipFile
 
 import docx
+from docx.document import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.opc.exceptions import OpcError
 from docx.oxml import OxmlElement, parse_xml
@@ -65,7 +66,7 @@ class WordFile:
             for column, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
                 paragraph = cell.paragraphs[0]
                 paragraph._p.style = style  # by id: looking a name up for each cell is slow
-                paragraph.add_run(_plain(text)).bold = place == 0 or None
+                paragraph.add_run(_plain(text)).bold = True if place == 0 else None
                 if column >= table.labels:
                     paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
                 if place in (0, len(rows) - 1):
@@ -86,6 +87,7 @@ class WordFile:
 
     def as_bytes(self) -> bytes:
         file = io.BytesIO()
+        self._document.core_properties.identifier = _fingerprint(self._document)
         self._document.save(file)
         return file.getvalue()
 
@@ -109,12 +111,17 @@ class WordFile:
         styles["Caption"].paragraph_format.space_after = Pt(4)
 
 
-def was_saved_since(path: Path) -> bool:
-    """Whether a file of ours has been changed. A word processor stamps it with the time."""
+def was_edited(path: Path) -> bool:
+    """Whether a file of ours has been changed."""
     try:
-        return docx.Document(str(path)).core_properties.modified != FIXED_DATE.replace(tzinfo=UTC)
+        document = docx.Document(str(path))
     except (OpcError, BadZipFile, KeyError, ValueError):
         return True
+    return document.core_properties.identifier != _fingerprint(document)
+
+
+def _fingerprint(document: Document) -> str:
+    return hashlib.sha256(document.part.blob).hexdigest()
 
 
 def _plain(text: str) -> str:
@@ -122,11 +129,11 @@ def _plain(text: str) -> str:
 
 
 def _widths(table: Table) -> list[float]:
-    """In mm, by each column's longest cell. A heading may wrap between its words."""
-    needs = [
-        min(max(map(len, [*heading.split(), *cells])), _WIDEST_LABEL) + 3
-        for heading, *cells in zip(table.header, *table.rows, strict=True)
-    ]
+    """In mm, by each column's longest cell. A heading is bold, and wraps between its words."""
+    needs = []
+    for heading, *cells in zip(table.header, *table.rows, strict=True):
+        lengths = [*(len(word) + 2 for word in heading.split()), *map(len, cells)]
+        needs.append(min(max(lengths), _WIDEST_LABEL) + 3)
     return [_TEXT_WIDTH * need / sum(needs) for need in needs]
 
 

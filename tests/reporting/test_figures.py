@@ -100,7 +100,7 @@ def test_the_drawn_verdicts_are_the_saved_ones(runs):
     both = saved.merge(
         drawn("verdicts", run)[0].query("group == 'all'"), on="against", suffixes=("", "_drawn")
     )
-    assert len(both) == 3 and list(both["verdict"]) == list(both["verdict_drawn"])
+    assert len(both) >= 2 and list(both["verdict"]) == list(both["verdict_drawn"])
     np.testing.assert_allclose(both[["low", "high"]], both[["low_drawn", "high_drawn"]])
 
 

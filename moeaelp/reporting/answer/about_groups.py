@@ -8,6 +8,7 @@ from moeaelp.cohort.wording import counted, listed
 from moeaelp.reporting.answer.parts import Finding
 from moeaelp.reporting.rivals import Rival, length_groups
 from moeaelp.reporting.view import View, group_words
+from moeaelp.runs.sharing import FEWEST_EYES
 
 _SHORT, _LONG = 22, 26  # mm
 # A bias is worth a clinician's attention from this share of the method's own MAE.
@@ -16,10 +17,13 @@ _MOST_GROUPS = 3
 
 
 def group_findings(view: View, rival: Rival | None) -> Iterator[Finding]:
-    remarks = [*biases(view, view.lead), *_absent_lengths(view)]
+    remarks = list(biases(view, view.lead))
+    if rival and not rival.is_targets and not remarks:
+        remarks += biases(view, rival.method)
+    remarks += _absent_lengths(view)
     claim, evidence, verdict = _comparison(view, rival) if rival else ("", "", "")
     if claim or remarks:
-        claim = claim or "The errors depend on the eye."
+        claim = claim or "Mind which eyes this holds for."
         yield Finding(claim, " ".join(filter(None, [evidence, *remarks])), verdict)
 
 
@@ -36,33 +40,52 @@ def _comparison(view: View, rival: Rival) -> tuple[str, str, str]:
     if not len(groups):
         return "", "", ""
     won = groups["verdict"] == "better"
+    if len(groups) == 1 and not groups_lost(view, rival):
+        return "", "", ""
     if rival.verdict != "worse" and (lost := groups_lost(view, rival)):
         caution = "Among many groups, one can lose by chance."
         return f"It is worse than {rival.label} in eyes with {listed(lost)}.", caution, "worse"
     if won.all():
-        return f"It beats {rival.label} in each group by length.", "", ""
+        return f"It beats {rival.label} in each group by axial length.", "", ""
     if rival.verdict == "better":
-        return f"The gain is not shown in eyes of {_lengths(groups[~won])}.", "", ""
+        unproven = groups[~won]
+        return f"The gain is not shown at {_lengths(unproven)}.", _errors(view, unproven), ""
     if won.any():
-        caution = "One group can win by chance."
-        return f"It beats {rival.label} only in eyes of {_lengths(groups[won])}.", caution, ""
-    return f"It is not shown to beat {rival.label} in any group by length.", "", ""
+        caution = f"{_errors(view, groups[won])} One group can win by chance."
+        return f"It beats {rival.label} only at {_lengths(groups[won])}.", caution, ""
+    return f"It is not shown to beat {rival.label} in any group by axial length.", "", ""
 
 
 def _lengths(groups: pd.DataFrame) -> str:
-    return " or ".join(f"{row.group} ({counted(row.eyes, 'eye')})" for row in groups.itertuples())
+    return f"axial lengths {' or '.join(groups['group'])}"
+
+
+def _errors(view: View, groups: pd.DataFrame) -> str:
+    each = (
+        f"{view.amount(row.mae)} against {view.amount(row.mae_against)} in "
+        f"{counted(row.eyes, 'eye')}"
+        for row in groups.itertuples()
+        if row.eyes >= FEWEST_EYES
+    )
+    return f"There the MAE is {said}." if (said := listed(each)) else ""
 
 
 def biases(view: View, method: str) -> Iterator[str]:
-    """A sentence for all eyes or, failing that, for each length in which the errors lean."""
+    """A sentence if the errors lean one way, and one for each length where they lean otherwise."""
     table = view.table("subgroups")
     own = table[(table["method"] == method) & (table["metric"] == "mean_error")]
-    is_large = own["value"].abs() >= _NOTABLE_BIAS * view.mae[method]
-    leaning = own[is_large & (own["low"] * own["high"] > 0)]
-    overall = leaning[leaning["grouping"] == "all"]
-    for row in (overall if len(overall) else leaning[leaning["grouping"] == "al"]).itertuples():
-        where = "On average" if len(overall) else f"In eyes of {row.group}"
-        yield f"{where}, {view.direction(row.value)} than {view.label(method)} predicts."
+    notable = _NOTABLE_BIAS * view.mae[method]
+    leaning = own[(own["value"].abs() >= notable) & (own["low"] * own["high"] > 0)]
+    overall = leaning.loc[leaning["grouping"] == "all", "value"].sum()
+    by_length = leaning[(leaning["grouping"] == "al") & (leaning["eyes"] >= FEWEST_EYES)]
+    places = {"On average": overall} if overall else {}
+    places |= {
+        f"At lengths {row.group}": row.value
+        for row in by_length.itertuples()
+        if abs(row.value - overall) >= notable
+    }
+    for place, error in places.items():
+        yield f"{place}, {view.direction(error)} than {view.label(method)} predicts."
 
 
 def _absent_lengths(view: View) -> Iterator[str]:

@@ -19,15 +19,16 @@ _TARGETS = Look("Target refractions", GREY, "X", "full", "-")
 
 
 def verdict_numbers(view: View) -> pd.DataFrame:
-    """The first rival, its groups by length, and then the other rivals."""
+    """The first rival, its groups by length, and then the other rivals that matter."""
     rivals = chief_rivals(view)
     if not rivals:
         return pd.DataFrame()
     rows = [rival.row._asdict() for rival in rivals]
-    others = set(view.featured) - {rival.method for rival in rivals}
-    if others - {view.lead}:
-        every = against_all(view, view.lead)
-        rows += every[every["against"].isin(others)].to_dict("records")
+    others = against_all(view, view.lead)
+    others = others[~others["against"].isin([rival.method for rival in rivals])]
+    if view.is_fitted_here and not view.asked_for:
+        others = others[(others["verdict"] == "worse") & others["against"].isin(view.featured)]
+    rows += others.to_dict("records")
     groups = length_groups(view, rivals[0]).to_dict("records")
     numbers = pd.DataFrame([rows[0], *groups, *rows[1:]]).reindex(columns=_COLUMNS)
     numbers["group"] = numbers["group"].astype(object).where(numbers["group"].notna(), "all")
@@ -41,7 +42,7 @@ def verdict_chart(view: View) -> Chart | None:
     looks = {}
     for line, row in enumerate(numbers.itertuples()):
         look = known.get(row.against, _TARGETS)
-        label = f"vs {look.label}" if row.group == "all" else f"in eyes of {row.group}"
+        label = f"vs {look.label}" if row.group == "all" else f"at length {row.group}"
         looks[str(line)] = replace(look, label=label)
     caption = f"Left of zero, {lead} has the smaller error. Bars are 95% intervals."
     if view.margin:

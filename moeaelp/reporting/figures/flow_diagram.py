@@ -25,7 +25,9 @@ def flow_numbers(view: View) -> pd.DataFrame:
     read = steps[0].left + steps[0].lost if steps else used
     boxes = [(f"{counted(read, 'eye')} in the records", read, 0)]
     boxes += [(f"{counted(s.left, 'eye')} {s.criterion}", s.left, s.lost) for s in steps]
-    analysed = f"{counted(used, 'eye')} of {counted(view.study.patients, 'patient')} analysed"
+    analysed = f"{view.participants} analysed"
+    if view.scheme == "external":
+        analysed = f"{view.participants} for training"
     return pd.DataFrame([*boxes, (analysed, used, 0)], columns=["box", "eyes", "left_out"])
 
 

@@ -63,10 +63,12 @@ def _in_brackets(names: str) -> str:
 
 
 def _eyes(view: View, exhibits: Exhibits) -> Iterator[str]:
-    used = f"{view.eyes(view.study.eyes)} of {counted(view.study.patients, 'patient')}"
+    used = view.participants
     lost = sum(step.lost for step in flow_steps(view.table("flow")))
     where = _in_brackets(exhibits.add(figures="flow"))
-    if lost:
+    if view.scheme == "external":
+        yield f"The methods were trained on {used}{where}. {view.scored}"
+    elif lost:
         yield f"Of {view.study.eyes + lost:,} eyes, {lost:,} were excluded, leaving {used}{where}."
     else:
         yield f"All {used} were included{where}."
@@ -103,8 +105,12 @@ def _accuracy(view: View, exhibits: Exhibits) -> Iterator[str]:
         others = verdicts[~verdicts["against"].isin([rival.method for rival in rivals])]
         if len(ahead := others.loc[others["verdict"] == "worse", "against"]):
             yield f"It was also worse than {view.labels(ahead)}."
-    accuracy = [table for table in by_eye.accuracy_tables(view) if table.name != "intervals"]
-    yield from _shown_in("The shares within each limit are", exhibits.add(accuracy, "shares"))
+    shares = exhibits.add([headline.share_table(view)], "shares")
+    yield from _shown_in("The shares within each limit are", shares)
+    again = [
+        table for table in by_eye.accuracy_tables(view) if table.name == "reoptimised_accuracy"
+    ]
+    yield from _shown_in("Errors with re-optimised constants are", exhibits.add(again))
     yield from _shown_in("Each split's errors are", exhibits.add(split_by_split_tables(view)))
 
 
@@ -133,8 +139,12 @@ def _groups(view: View, exhibits: Exhibits) -> Iterator[str]:
     yield from _shown_in("Errors by biometry are", names)
     for rival in chief_rivals(view)[:1]:
         if len(groups := length_groups(view, rival)):
-            each = (f"{row.verdict} at {row.group}" for row in groups.itertuples())
-            yield f"By axial length, the result against {rival.label} was {listed(each)}."
+            each = (
+                f"{row.verdict} at {row.group} ({counted(row.eyes, 'eye')})"
+                for row in groups.itertuples()
+            )
+            lead, name = view.label(view.lead), rival.label
+            yield f"By axial length, the verdict on {lead} against {name} was {listed(each)}."
             if lost := groups_lost(view, rival):
                 yield f"{rival.label} was the better in eyes with {listed(lost)}."
             yield "These comparisons within groups were not adjusted for their number."

@@ -15,9 +15,13 @@ from moeaelp.reporting.view import View, column_label
 from moeaelp.runs.manifests import BatchManifest
 
 COHORTS = {"": "", "external_": " in the external cohort"}
+ONE_EYE = "after keeping one for each patient"
 _PLAINER = {
     "not ruled out by --where": "that met the study's filter",  # in run folders of format 1
-    "one eye of each patient": "kept as a patient's one eye",
+    "one eye of each patient": ONE_EYE,
+    "with regular rows": "with a readable record",
+    "that repeat no other": "not recorded twice",
+    "that all can predict": "that every method could predict",
 }
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from moeaelp.reporting.contrasts import against_all
 from moeaelp.reporting.formatting import estimate, number, with_unit
 from moeaelp.reporting.rivals import Rival
-from moeaelp.reporting.tables.by_eye import METRIC_NOTE, metric_columns
+from moeaelp.reporting.tables.by_eye import METRIC_NOTE, metric_columns, share_columns
 from moeaelp.reporting.tables.printed import Columns, Table, printed
 from moeaelp.reporting.view import View
 
@@ -50,9 +50,21 @@ def length_tables(view: View) -> Iterator[Table]:
     yield printed(view, "by_length", "Errors by axial length", columns, *notes, labels=2)
 
 
+def share_table(view: View) -> Table:
+    scores = view.table("accuracy").set_index("method").loc[_ranked(view)]
+    columns: Columns = {"Method": map(view.label, scores.index)}
+    for name, limit in share_columns(view).items():
+        columns[f"Within ±{view.limit(limit)} (%)"] = [number(100 * s, 1) for s in scores[name]]
+    return printed(view, "shares", "Shares of eyes within each limit", columns, view.scored)
+
+
+def _ranked(view: View) -> list[str]:
+    return list(dict.fromkeys([view.lead, *sorted(view.methods, key=view.mae.__getitem__)]))
+
+
 def results_table(view: View) -> Table:
     """Every method's errors, with the lead's difference from each: a manuscript's main table."""
-    methods = list(dict.fromkeys([view.lead, *sorted(view.methods, key=view.mae.__getitem__)]))
+    methods = _ranked(view)
     columns: Columns = {**metric_columns(view, view.scores.loc[methods].reset_index())}
     notes = [view.basis, METRIC_NOTE]
     if len(verdicts := against_all(view, view.lead)):

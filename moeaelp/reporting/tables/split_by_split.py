@@ -26,16 +26,16 @@ def split_by_split_tables(view: View) -> Iterator[Table]:
     (over_splits,) = pair_p(view, "paper-wilcoxon-mae", [(view.lead, reference)], "p")
     columns["P"] = [*map(p_value, [*shown["wilcoxon_p"], over_splits]), ""]
     marks = [
-        ("a" if row.mae < row.mae_against else "b") if row.wilcoxon_p < SIGNIFICANT else ""
+        view.label(view.lead if row.mae < row.mae_against else reference)
+        if row.wilcoxon_p < SIGNIFICANT
+        else ""
         for row in shown.itertuples()
     ]
-    columns["Lower"] = [*marks, "", ""]
+    columns[f"Lower, P < {SIGNIFICANT}"] = [*marks, "", ""]
     notes = (
         "MAE and SD are the mean and the standard deviation of the absolute errors on held-out "
         "eyes. P values are from Wilcoxon's signed-rank test, unadjusted. That beside the mean "
         "takes the splits for independent, and so overstates significance.",
-        f"a: {view.label(view.lead)} was lower, with P < {SIGNIFICANT}. b: {view.label(reference)} "
-        "was.",
         f"The first {_MOST_SPLITS} splits are listed." if len(tested) > len(shown) else "",
     )
     yield printed(view, "paper_table_2", "Absolute errors in each split", columns, *notes)
