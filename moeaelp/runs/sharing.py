@@ -43,6 +43,7 @@ _SAVED_TABLES = {
         "differences",
         "subgroups",
         "group_verdicts",
+        "target_verdicts",
         "flow",
         "cohort",
     ),
