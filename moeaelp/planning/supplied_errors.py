@@ -23,7 +23,7 @@ from moeaelp.targets import REFRACTION, Target
 AIM = "target_refraction"
 
 _ERROR = re.compile(
-    r"\b(?:r?pe|m?ae|ape|err|errors?|surprise|diff|difference|deviation|residuals?)\b"
+    r"\b(?:r?pe|m?ae|ape|err|errors?|surprise|diff|difference|delta|deviation|residuals?)\b|δ"
 )
 _ABSOLUTE = re.compile(r"\b(?:m?ae|ape|abs|absolute)\b")
 _PREDICTED = re.compile(r"\b(?:predicted|pred|expected|estimated|target)\b")

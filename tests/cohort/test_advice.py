@@ -58,6 +58,7 @@ def test_a_file_of_unknown_headers_is_read_after_one_message():
         {"SE (D)": 337.5 / CLINIC.r_front, "Ref": "---"},
         {"SE": np.linspace(-9, 5, 40).round()},
         {"REF": -0.25},
+        {"REF": np.resize([0, -0.25, -0.5, -2.5], 40)},
         {"Preop SE": CLINIC.refraction},
         {"Target SE new": CLINIC.refraction},
         {"Fellow eye SE": CLINIC.refraction},
@@ -131,9 +132,10 @@ def test_axes_and_deviations_are_no_default_predictors():
 
 
 @pytest.mark.parametrize("code", [0, -1])
-@pytest.mark.parametrize("name", ["Pupil", "age", "iol_power"])
+@pytest.mark.parametrize("name", ["Pupil", "P", "age", "iol_power"])
 def test_a_devices_code_for_not_measured(name, code):
     table = clinic(Pupil=np.linspace(2.4, 5.5, 40).round(1))
+    table["P"] = table["Pupil"]
     table.loc[[3, 8], name] = code
     selection = read(table).select(["al", name])
     assert selection.excluded["row"].tolist() == [5, 10] and "as missing" in selection.notices[0]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.cohort.clinic import CLINIC, STUDY, advised, assert_clinic, clinic
-from tests.cohort.helpers import read, refusal, values, write_workbook
+from tests.cohort.helpers import read, refusal, values, write_lines, write_workbook
 
 CYLINDER = np.resize([-1.0, 0, -0.5, -0.75, -1.5], 40)
 SPHERE = CLINIC.refraction - CYLINDER / 2
@@ -27,10 +27,31 @@ def with_columns(without, headers, *columns):
         "Postop Rx|Postop Rx|Postop Rx",
         "Refraction 1 month|Unnamed: 7|Unnamed: 8",
         "術後屈折||",
+        "Postop.refraction|X|X.1",
+        "Postop refraction|Column1|Column2",
+        "Postop refraction (sph/cyl/axis)||",
+        "Postop S/C/A|...8|...9",
     ],
 )
 def test_a_sphere_a_cylinder_and_an_axis_under_one_header(headers):
     assert_clinic(with_columns("refraction", headers, SPHERE, CYLINDER, AXIS))
+
+
+def test_a_group_of_errors_says_so_in_each_header(tmp_path):
+    lines = ["Biometry,,Prediction error,", "AL,ACD,Kane,Barrett", "23.1,3.1,0.1,-0.2"]
+    cohort = read(write_lines(tmp_path, lines))
+    assert cohort.predictions == ["prediction error Kane", "prediction error Barrett"]
+
+
+def test_an_axis_called_a_is_no_a_constant():
+    assert not read(clinic(A=np.resize([110, 5, 175, 120, 90], 40))).has("a_constant")
+
+
+def test_a_prescription_in_other_orders():
+    assert_clinic(with_columns("refraction", "Postop Rx||", SPHERE, AXIS, CYLINDER))
+    assert_clinic(
+        with_columns("refraction", "Postop Rx||||", SPHERE, ["/"] * 40, CYLINDER, ["x"] * 40, AXIS)
+    )
 
 
 def test_an_equivalent_before_its_parts():
@@ -57,7 +78,9 @@ def test_a_merged_header_in_a_workbook(tmp_path):
         ("refraction", "Postop refraction|Cyl", (SPHERE, CYLINDER)),
         ("refraction", "Manifest refraction||", (SPHERE, CYLINDER, AXIS)),
         ("refraction", "Postop sphere|", (SPHERE, CYLINDER)),
+        ("refraction", "Postop refraction|Astigmatism|Axis", (SPHERE, CYLINDER, AXIS)),
         ("r_front", "Keratometry|", (K1, K2)),
+        ("r_front", "K1/K2|", (K1, K2)),
         ("al", "AL|", (CLINIC.al, CLINIC.al + 0.11)),
     ],
 )

@@ -150,7 +150,8 @@ def test_what_is_not_an_achieved_spherical_equivalent():
     assert "no cylinder" in refusal(frame("refraction", **{"Postop sphere": 0.25}))
     assert "aimed at" in refusal(frame("refraction", Target=-0.25))
     assert "before surgery" in refusal(frame("refraction", SE=-0.25))
-    assert "implanted" in refusal(frame("iol_power", P=4.1))
+    assert "implanted" in refusal(frame("iol_power", P=21.5))
+    assert "'P'" not in refusal(frame("iol_power", P=4.1))
     assert "differ" in refusal(frame("refraction", **{"SE 1 month": 0.0, "SE 3 months": 0.25}))
 
 

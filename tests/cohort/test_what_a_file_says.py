@@ -27,6 +27,8 @@ K = 332 / EYES.r_front
         ("sex_0male_1female", 0, 1),
         ("Geschlecht (1=w, 2=m)", 2, 1),
         ("性別（0：男、1：女）", 0, 1),
+        ("Sexo (1=M, 2=H)", 2, 1),
+        ("Sexe", "H", "F"),
         ("Female", 0, 1),
         ("is_female", False, True),
         ("Male (Y/N)", "Y", "N"),
@@ -36,6 +38,21 @@ K = 332 / EYES.r_front
 def test_a_legend_of_sexes(header, male, female):
     table = frame(**{header: [male, female, female, male]})
     assert values(table, "sex").tolist() == [1, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("above", "under", "below"),
+    [
+        (['"Sex: 0=male, 1=female"'], [], []),
+        ([], [",,,,,0=M 1=F"], []),
+        ([], ["mm,mm,mm,D,D,(1=female)"], []),
+        ([], [], ["", "* Sex: 0 = male; 1 = female"]),
+    ],
+)
+def test_a_legend_outside_the_header(tmp_path, above, under, below):
+    eyes = [f"{line},{place % 2}" for place, line in enumerate(LINES)]
+    path = write_lines(tmp_path, [*above, f"{HEADER},Sex", *under, *eyes, *below])
+    assert values(path, "sex").tolist() == [1, 0, 1, 0]
 
 
 def test_a_code_that_a_legend_lacks_is_invalid():
@@ -158,6 +175,7 @@ def marked(usual, odd):
         ("VS", "Vitreous body", "Silicone oil", "silicone oil"),
         ("LVC", "Untreated", "RK", "refractive surgery"),
         ("LVC", "none", "Myopic", "refractive surgery"),
+        ("post_refractive", 0, 1, "refractive surgery"),
         ("Post-LASIK", False, True, "refractive surgery"),
         ("Previous refractive surgery", "nej", "ja", "refractive surgery"),
         ("PRK (1=no, 2=yes)", 1, 2, "refractive surgery"),

@@ -45,9 +45,11 @@ def leave_out_altered(
             kept_states.append(alteration.state)
             headers += [source.header] if source else []
     for reason, marked in list(causes.items()):
-        if not new_eyes and marked[tally.kept].all():
+        # Where nearly all eyes have an implant, the column is from after surgery.
+        share = 0.9 if reason == STATES["pseudophakic"] else 1
+        if not new_eyes and marked[tally.kept].mean() >= share:
             del causes[reason]
-            tally.notices.append(f"The file marks every eye as {reason}, so none is left out.")
+            tally.notices.append(f"The file marks the whole cohort as {reason}, so it is kept.")
     if causes:
         by = quoted(dict.fromkeys(headers)) or "their depth and lt"
         tally.notices.append(

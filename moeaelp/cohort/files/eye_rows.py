@@ -56,6 +56,8 @@ def keep_eye_rows(sheet: Sheet) -> Sheet:
         skipped = find(sheet)
         if skipped.any():
             notice = f"Skipped {row_list(sheet.rows[skipped])}: {what}, not an eye."
+            if find is _rows_of_words:
+                sheet = replace(sheet, notes=list(map(sheet.row_texts, np.flatnonzero(skipped))))
             sheet = replace(sheet.keep(~skipped), notices=(*sheet.notices, notice))
     return sheet
 

@@ -25,10 +25,17 @@ class Sheet:
     header_start: int = 0
     overlong_rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     notices: tuple[str, ...] = ()
+    notes: Sequence[Sequence[str]] = ()  # the rows of words between and under the eyes
     # What an SPSS file says of a column, by its name: its label, and the labels of its codes.
     descriptions: Mapping[str, str] = field(default_factory=dict)
     value_labels: Mapping[str, dict[str, str]] = field(default_factory=dict)
     assumed_code_page: str = ""  # of a text file that is not Unicode, unless --encoding named it
+
+    @property
+    def remarks(self) -> list[str]:
+        """The titles and the notes, a line for each row."""
+        rows = [*self.top[: self.header_start], *self.notes]
+        return [" ".join(filter(None, row)) for row in rows]
 
     def keep(self, wanted: Bools) -> "Sheet":
         if wanted.all():

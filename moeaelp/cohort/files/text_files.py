@@ -109,9 +109,14 @@ def _decode(raw: bytes, encoding: str | None) -> tuple[bytes, str]:
         )
     content = raw if best.encoding == "utf_8" else str(best).encode()
     content = content.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
-    if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return content, best.encoding
+    return _with_plain_line_ends(content) if b"\r" in content else content, best.encoding
+
+
+def _with_plain_line_ends(content: bytes) -> bytes:
+    codes = np.frombuffer(content, np.uint8)
+    if (codes[np.flatnonzero(codes[:-1] == ord("\r")) + 1] == ord("\n")).all():
+        return content.replace(b"\r", b"")  # several times faster than a search for two bytes
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _without_empty_end(content: bytes, separator: str) -> bytes:

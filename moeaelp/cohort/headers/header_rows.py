@@ -16,7 +16,7 @@ from moeaelp.cohort.headers.header_words import (
     without,
     words_of,
 )
-from moeaelp.cohort.headers.legends import split_index, split_legend
+from moeaelp.cohort.headers.legends import is_legend, split_index, split_legend
 from moeaelp.cohort.headers.vocabulary import PREDICTION, ColumnKind, interpret
 
 PREVIEW_ROWS = 100
@@ -124,7 +124,7 @@ def _is_lower_row(row: list[str], main: list[str]) -> bool:
     cells = [cell for cell in row if cell != GROUP_END and not is_blank(cell)]
     if not cells or any(map(_is_value, cells)):
         return False
-    if all(map(_is_unit, cells)):
+    if all(_is_unit(cell) or is_legend(cell) for cell in cells):
         return True
     above_understood = [
         above.strip(GROUP_END)
@@ -141,7 +141,13 @@ def _join_rows(upper: list[str], lower: list[str]) -> list[str]:
     if units > sum(bool(known_name(cell)) for cell in lower):
         # A row of units, where "logMAR" or "text" is no column's name.
         lower = [
-            cell if not above or _is_unit(cell) or is_qualifier(cell) or known_name(cell) else ""
+            cell
+            if not above
+            or _is_unit(cell)
+            or is_legend(cell)
+            or is_qualifier(cell)
+            or known_name(cell)
+            else ""
             for above, cell in zip(upper, lower, strict=True)
         ]
     names, group = [], ""
@@ -157,7 +163,7 @@ def _join_rows(upper: list[str], lower: list[str]) -> list[str]:
 
 def _join(group: str, name: str, directly_above: bool) -> str:
     """One column's header from its group's name and its own."""
-    if _is_unit(name):
+    if _is_unit(name) or is_legend(name):
         return f"{group} ({name.strip('()[]')})"
     if known_name(name) == "iol_power":
         # Sheets list the lens among what is known before surgery; it is still the one implanted.
@@ -172,7 +178,7 @@ def _join(group: str, name: str, directly_above: bool) -> str:
     words, own_words = words_of(group), words_of(name)
     marks = [_OTHER_THING.search(words)]
     if not alone or alone in OUTCOMES or alone == "iol_power":
-        marks.append(PREDICTION.search(words))
+        marks += PREDICTION.finditer(words)
     if not (BEFORE.search(own_words) or AFTER.search(own_words)):
         marks.append(BEFORE.search(words) or AFTER.search(words))
     side = None if sure_side(name) else sure_side(group)

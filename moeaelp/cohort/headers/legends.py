@@ -44,7 +44,7 @@ def split_legend(header: str) -> tuple[str, Legend]:
     # The first word is the column's name, even in "Sex: 1=male".
     start = len(re.split(r"[\s(\[:]", text)[0]) + 1
     readings = [list(form.finditer(text, start)) for form in (_CODE_FIRST, _LABEL_FIRST)]
-    pairs = min(filter(_is_legend, readings), key=lambda p: (-len(p), p[0].start()), default=None)
+    pairs = min(filter(_are_codes, readings), key=lambda p: (-len(p), p[0].start()), default=None)
     if pairs:
         name = text[: pairs[0].start()].strip(" ([:,;")
         closed = f"{name})" if name.count("(") > name.count(")") else name
@@ -56,7 +56,7 @@ def split_legend(header: str) -> tuple[str, Legend]:
     return header, {}
 
 
-def _is_legend(pairs: Sequence[re.Match[str]]) -> bool:
+def _are_codes(pairs: Sequence[re.Match[str]]) -> bool:
     """Without "=", only sexes and sides are a legend: "K1 3 mm, 5 mm" is none."""
     labels = [pair["label"] for pair in pairs]
     if any(pair["sign"] == "=" for pair in pairs):
@@ -93,11 +93,23 @@ def split_index(header: str) -> tuple[str, float | None]:
     return header[: match.start()] + header[match.end() :], float(match[1].replace(",", "."))
 
 
-def index_in_titles(rows: Iterable[Sequence[str]]) -> float | None:
-    """The index in a line above the table, such as "Keratometric index: 1.332"."""
-    for row in rows:
-        for phrase in re.split(r"(?<=\d)[,;]? (?=[^\W\d_])", " ".join(row)):
+def index_in_remarks(remarks: Iterable[str]) -> float | None:
+    """The index in a title or a footnote, such as "Keratometric index: 1.332"."""
+    for remark in remarks:
+        for phrase in re.split(r"(?<=\d)[,;]? (?=[^\W\d_])", remark):
             index, words = split_index(phrase)[1], words_of(phrase)
             if index and _ABOUT_K.search(words) and not OTHER_MEDIUM.search(words):
                 return index
     return None
+
+
+def legends_in_remarks(remarks: Iterable[str]) -> dict[str, Legend]:
+    """By the key of a column's name, the legends in lines such as "Sex: 1=female, 2=male"."""
+    named = (split_legend(remark.lstrip("*#† ")) for remark in remarks)
+    return {key_of(name): legend for name, legend in named if legend}
+
+
+def is_legend(cell: str) -> bool:
+    """Whether a cell under a header holds only the legend of its column."""
+    name, legend = split_legend(f"Codes {cell}")
+    return bool(legend) and name == "Codes"

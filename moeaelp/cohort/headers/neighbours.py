@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from moeaelp.cohort.columns import BIOMETRY, MERIDIANS
-from moeaelp.cohort.headers.header_words import AFTER, key_of, split_unit, words_of
+from moeaelp.cohort.headers.header_words import AFTER, BEFORE, key_of, split_unit, words_of
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind, interpret, says_equivalent
 from moeaelp.cohort.values.usual_values import could_be_axis
@@ -66,29 +66,29 @@ def _is_unnamed_column(source: SourceColumn, head: SourceColumn) -> bool:
 
 def _share_refraction(span: list[SourceColumn]) -> list[SourceColumn]:
     """A sphere, a cylinder and an axis are told by the axis. Anything less is asked about."""
-    head, *others = span
-    axes = [place for place, source in enumerate(span) if could_be_axis(source.numbers)]
-    axis = axes[0] if axes else 0
-    is_whole = axis >= 2 and span[axis - 1].could_be("postop_cylinder")
-    if is_whole and not (axis == 2 and says_equivalent(head.stem)):
+    head = span[0]
+    numeric = [head, *(source for source in span[1:] if source.is_numeric)]
+    axis = next((source for source in numeric[1:] if could_be_axis(source.numbers)), None)
+    # The axis ends a prescription, unless it stands between the sphere and the cylinder.
+    end = max(numeric.index(axis), 3) if axis else None
+    powers = [source for source in numeric[:end] if source is not axis]
+    # Three powers are an equivalent and then its parts.
+    has_parts = len(powers) > (2 if says_equivalent(head.stem) else 1)
+    settled = {}
+    if axis and has_parts and powers[-1].could_be("postop_cylinder"):
         kind, note = head.meaning.kind, head.meaning.note
-        parts = [
-            span[axis - 2].taken_for(kind, "postop_sphere", note),
-            span[axis - 1].taken_for(kind, "postop_cylinder", note),
-            span[axis].taken_for(ColumnKind.AUXILIARY),
-        ]
-        return [*span[: axis - 2], *parts, *span[axis + 1 :]]
-    unnamed = [source for source in others if _is_unnamed_column(source, head)]
-    if head.forced or not any(
-        source.is_typical("postop_cylinder") or source.is_typical("refraction")
-        for source in (others if axes else unnamed)
-    ):
-        return span
-    if others[0].is_typical("postop_cylinder"):
-        cylinder = others[0].doubted(f"is under '{head.header}'", "postop_cylinder")
-        why = f"{_OVER_SEVERAL}, and may be only the sphere"
-        return [head.doubted(why, "postop_sphere"), cylinder, *others[1:]]
-    return [head.doubted(_OVER_SEVERAL), *others]
+        settled[powers[-2]] = powers[-2].taken_for(kind, "postop_sphere", note)
+        settled[powers[-1]] = powers[-1].taken_for(kind, "postop_cylinder", note)
+        settled[axis] = axis.taken_for(ColumnKind.AUXILIARY)
+    others = [source for source in powers[1:] if axis or _is_unnamed_column(source, head)]
+    if others and not (settled or head.forced):
+        if others[0].is_typical("postop_cylinder"):
+            why = f"{_OVER_SEVERAL}, and may be only the sphere"
+            settled[head] = head.doubted(why, "postop_sphere")
+            settled[others[0]] = others[0].doubted(f"is under '{head.header}'", "postop_cylinder")
+        elif any(source.is_typical("refraction") for source in others):
+            settled[head] = head.doubted(_OVER_SEVERAL)
+    return [settled.get(source, source) for source in span]
 
 
 def _share_other(span: list[SourceColumn]) -> list[SourceColumn]:
@@ -157,8 +157,14 @@ def doubt_refraction(place: int, sources: list[SourceColumn]) -> SourceColumn:
     is_bare = not AFTER.search(words_of(source.header))
     if is_bare and named & {"refraction", "postop_sphere"} and not can_be_compared:
         return source.doubted("may be from before surgery, since another header says postoperative")
+    is_cylinder = after.meaning.name == "postop_cylinder" or (
+        after.meaning.kind in (ColumnKind.OTHER, ColumnKind.OUTCOME)
+        and not BEFORE.search(words_of(after.stem))
+        and after.is_typical("postop_cylinder")
+        and any(could_be_axis(axis.numbers) for axis in sources[place + 2 : place + 3])
+    )
     if (
-        after.meaning.name == "postop_cylinder"
+        is_cylinder
         and before.meaning.name != "postop_sphere"
         and "postop_sphere" not in named
         and not says_equivalent(source.header)

@@ -16,7 +16,8 @@ from moeaelp.cohort.headers.header_words import AFTER, key_of, possible_sides, s
 from moeaelp.cohort.headers.legends import (
     OTHER_MEDIUM,
     Legend,
-    index_in_titles,
+    index_in_remarks,
+    legends_in_remarks,
     split_index,
     split_legend,
     with_other_sex,
@@ -42,6 +43,11 @@ _DATE = re.compile(r"\d{1,4}([-./])(?:\d{1,2}|[A-Za-z]{3})\1\d{2,4}\b")
 _ANOTHER_EYE = re.compile(
     r"\b(?:domin\w+|fellow|other|first|second|better|worse|previous|ambly\w+)"
 )
+# What pandas, R, SPSS and Excel's tables write in place of an empty header.
+_STANDS_FOR_NO_HEADER = re.compile(
+    r"Unnamed: \d+|\.\.\.\d+|X(?:\.\d+)?|VAR\d+|(?:Column|Spalte|Colonne|Columna|列) ?\d+"
+)
+_LIST_OF_PARTS = re.compile(r"(?i)[(\[]?\bs(?:ph\w*)?[ /,]+c(?:yl\w*)?(?:[ /,x]+a\w*)?\b[)\]]?")
 _AQUEOUS_INDEX = 1.336
 
 
@@ -62,7 +68,10 @@ def find_sources(sheet: Sheet, forced: Mapping[str, str]) -> list[SourceColumn]:
 def _by_headers(sheet: Sheet) -> tuple[list[SourceColumn], list[Legend]]:
     """The columns as their headers alone describe them, and the legend at each place."""
     bare, legends, indices = [], [], []
-    in_titles = index_in_titles(sheet.top[: sheet.header_start])
+    stated_index, stated_legends = (
+        index_in_remarks(sheet.remarks),
+        legends_in_remarks(sheet.remarks),
+    )
     for header in sheet.headers:
         description = sheet.descriptions.get(header, "")
         is_described = interpret(split_legend(description)[0]).kind is ColumnKind.KNOWN
@@ -70,9 +79,14 @@ def _by_headers(sheet: Sheet) -> tuple[list[SourceColumn], list[Legend]]:
             is_described = not sure_side(header) and not AFTER.search(words_of(header))
         name, legend = split_legend(description if is_described else header)
         name, index = split_index(name)
-        bare.append("" if re.fullmatch(r"Unnamed: \d+", name) else name)
-        legends.append(legend | sheet.value_labels.get(header, {}))
-        indices.append(index or in_titles)
+        bare.append("" if _STANDS_FOR_NO_HEADER.fullmatch(name) else name)
+        legends.append(
+            legend or sheet.value_labels.get(header) or stated_legends.get(key_of(name), {})
+        )
+        indices.append(index or stated_index)
+    for place in range(len(bare) - 1):
+        if not bare[place + 1]:
+            bare[place] = _as_a_whole(bare[place])
 
     sources = []
     seen: Counter[str] = Counter()
@@ -87,6 +101,13 @@ def _by_headers(sheet: Sheet) -> tuple[list[SourceColumn], list[Legend]]:
         distinct = header if seen[header] == 1 else f"{header} [{seen[header]}]"
         sources.append(SourceColumn(distinct, meaning, cells, side=side, stem=stem, place=place))
     return sources, legends
+
+
+def _as_a_whole(header: str) -> str:
+    """A header that lists the parts under it, such as "K1/K2", as the name of their whole."""
+    header = re.sub(r"(?i)\b([kr]) ?1 ?[/,&] ?[kr] ?2(?: ?[/,&] ?ax\w*)?", r"\1", header)
+    rest = _LIST_OF_PARTS.sub("", header)
+    return rest if rest == header or interpret(rest).name else f"{rest} refraction"
 
 
 def _labelled(source: SourceColumn, legend: Legend, is_from_spss: bool) -> SourceColumn:
@@ -224,6 +245,8 @@ def _by_values(source: SourceColumn) -> SourceColumn:
         return source.taken_for(ColumnKind.AUXILIARY)
     if not has_unit(meaning.name, meaning.unit):
         return source.doubted(f"is in {meaning.unit}, but {meaning.name} is in {column.unit}")
+    if name == "refraction" and names_a_state(source.stem) and set(source.numbers) <= {0, 1}:
+        return source.taken_for(ColumnKind.OTHER)  # "Post-refractive", yes or no
     if name == "refraction" and _varies_as_before_surgery(source):
         return source.doubted("varies as much as refractions do before surgery")
     if not meaning.tentative:
@@ -231,7 +254,9 @@ def _by_values(source: SourceColumn) -> SourceColumn:
     if name == "iol_power":
         return _power_or_model(source)
     is_fitting = column.low <= source.median <= column.high or source.could_be(meaning.name)
-    if is_fitting and (name != "al" or source.is_typical(name)):
+    if name in ("al", "a_constant"):  # a bare "L" or "A" may also be a power or an axis
+        is_fitting = source.is_typical(name) if name == "al" else source.could_be(name)
+    if is_fitting:
         return source
     return _unknown_by_values(source.taken_for(ColumnKind.OTHER))
 

@@ -66,7 +66,8 @@ def fitting_meanings(source: SourceColumn) -> list[Candidate]:
     if kind is not ColumnKind.UNCLEAR:
         hinted += [_OTHER_FORM[name] for name in hinted if name in _OTHER_FORM]
     fitting = [name for name in dict.fromkeys(hinted) if is_in_time(name) and source.could_be(name)]
-    if fitting or {*hinted} & {*OUTCOMES, "target_refraction"}:
+    # A biometer's "P" is the pupil, which is about as large as a chamber or a lens.
+    if fitting or {*hinted} & {*OUTCOMES, "target_refraction"} or words == "p":
         return [Candidate(source, name, 1 + is_after) for name in fitting]
     typical = (name for name in _TOLD_BY_VALUES if is_in_time(name) and source.is_typical(name))
     return [Candidate(source, name, 2 * is_after) for name in typical][:1]
@@ -111,7 +112,7 @@ class Advice:
             has_axis = any(could_be_axis(s.numbers) for s in sources[place + 2 : place + 3])
             if not (has_axis or next_ones & {"refraction", "postop_cylinder"}):
                 continue
-            is_sphere = first.known_name == "postop_sphere"
+            is_sphere = first.meaning.name == "postop_sphere"
             if own and own[0].name == "refraction" and first.meaning.kind is not ColumnKind.UNCLEAR:
                 found[first], is_sphere = [Candidate(first, "postop_sphere", own[0].strength)], True
             if is_sphere and "postop_cylinder" not in next_ones:
@@ -160,16 +161,15 @@ class Advice:
 
     def notices(self, but: Collection[SourceColumn] = ()) -> list[str]:
         return [
-            _sentence(offer)
-            for name, offers in self._unread.items()
-            for offer in offers
-            if not any(candidate.source in but for candidate in offer)
+            _sentences(offers)
+            for offers in self._unread.values()
+            if not any(candidate.source in but for offer in offers for candidate in offer)
         ]
 
     def on_absence(self, name: str) -> str:
         """The message for a missing column, with the options that could supply it."""
         offers = self._offers(name)
-        hints = [_sentence(offer) for offer in offers] or self._partial_hints(name)
+        hints = [_sentences(offers)] if offers else self._partial_hints(name)
         if name == "refraction" and "target_refraction" in self._givers:
             header = self._givers["target_refraction"].header
             hints.append(f"'{header}' is what was aimed at, not what was achieved.")
@@ -207,14 +207,25 @@ def _gives(part: str, name: str) -> bool:
     return part == name or part not in COLUMNS
 
 
-def _sentence(offer: list[Candidate]) -> str:
-    first, is_one = offer[0].source, len(offer) == 1
-    headers = quoted(candidate.source.header for candidate in offer)
-    labels = listed(in_a_sentence(KNOWN[candidate.name].label) for candidate in offer)
-    doubt = f": it {first.meaning.note}" if is_one else f": '{first.header}' {first.meaning.note}"
-    options = " ".join(candidate.source.option(candidate.name) for candidate in offer)
-    return (
-        f"{headers} {'is' if is_one else 'are'} not read"
-        f"{doubt if first.meaning.kind is ColumnKind.UNCLEAR else ''}. "
-        f"If {'it is' if is_one else 'they are'} the {labels}, give {options}."
-    )
+def _sentences(offers: list[list[Candidate]]) -> str:
+    sentences, introduced = [], set[SourceColumn]()
+    for offer in offers:
+        first, meaning = offer[0].source, offer[0].source.meaning
+        headers = quoted(candidate.source.header for candidate in offer)
+        subject, verb = ("it", "is") if len(offer) == 1 else ("they", "are")
+        if first in introduced:
+            subject = f"instead {headers}"
+        elif meaning.kind is ColumnKind.UNCLEAR and _is_like(meaning.name, offer[0].name):
+            which = "it" if len(offer) == 1 else "the first"
+            sentences.append(f"{headers} {verb} not read: {which} {meaning.note}.")
+        else:
+            sentences.append(f"{headers} {verb} not read.")
+        introduced.add(first)
+        labels = listed(in_a_sentence(KNOWN[candidate.name].label) for candidate in offer)
+        options = " ".join(candidate.source.option(candidate.name) for candidate in offer)
+        sentences.append(f"If {subject} {verb} the {labels}, give {options}.")
+    return " ".join(sentences)
+
+
+def _is_like(name: str, other: str) -> bool:
+    return name == other or {name, other} <= OUTCOMES

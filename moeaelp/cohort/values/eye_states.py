@@ -29,13 +29,14 @@ _STATE = re.compile(
     r"(?P<pseudophakic>pseudo.?(?:ph|f)[aá][kcq]|piggy.?back|iol眼|偽水晶体|人工晶状?体眼|артифак)"
     r"|(?P<aphakic>\ba(?:ph|f)[aá][kcq]|無水晶体|无晶状?体|афаки)"
     r"|(?P<keratorefractive>las[ie]k|(?<![a-z])(?:prk|lvc)(?![a-z])|relex|excimer|radial kerat"
-    r"|keratorefractive|refra[ck]tive? ?(?:surg|sx|laser|chir)|cirug[ií]a refractiva"
+    r"|keratorefractive|ref(?:r|ra[ck]tive?)?.?(?:surg|sx|laser|chir)|post.?refractive(?! err| out)"
+    r"|corneal surg|cirug[ií]a refractiva"
     r"|chirurgie r[ée]fractive|laser (?:vision|eye|refractive)|レーシック|屈折矯正|屈光手术)"
     r"|(?P<oil>sili[ck]one?.?(?:oil|öl)|硅油|シリコー?ンオイル)"
 )
 # These are also initials or ordinary words, and count only in a column about the eye's past.
 _SHORT_STATE = re.compile(
-    r"\b(?:(?P<keratorefractive>rk|ptk|smile)|(?P<oil>oil))\b|^(?P<pseudophakic>(?:pc|ac)?iol)$"
+    r"\b(?:(?P<keratorefractive>rk|ptk|smile)|(?P<oil>oil))\b|^(?P<pseudophakic>(?:pc|ac)?iol|pseudo)$"
 )
 _ABOUT_THE_PAST = re.compile(r"\b(?:stat(?:e|us)|ls|vs|history|hx|previous|prior|past|mode)\b")
 _NOT_THIS_EYE_THEN = re.compile(
@@ -43,7 +44,9 @@ _NOT_THIS_EYE_THEN = re.compile(
     r"|complications?|cm[eo]|o?edema|bullous|post.?op\w*)\b"
 )
 _DENIAL = re.compile(r"\b(?:no|not|non|nil|never|without|denies|kein\w*|ohne|sin|sans)\b|なし|无屈")
-_YES = re.compile(r"y|yes|true|x|\+|j|ja|oui|s[ií]|sim|tak|да|有|あり|是|[1-9]|(?:my|hyper)op.*")
+_YES = re.compile(
+    r"y|yes|true|x|\+|j|ja|oui|s[ií]|sim|tak|да|有|あり|是|[1-9]|[mh]|(?:my|hyper)op.*"
+)
 _NO = re.compile(r"n|no|false|0|nein|non")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moeaelp.arrays import Bools, Floats
-from moeaelp.cohort.columns import BIOMETRY, KNOWN
+from moeaelp.cohort.columns import BIOMETRY, KNOWN, OUTCOMES
 from moeaelp.cohort.files.cells import Cells, Spelling, folded, is_blank, label_key
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind
@@ -125,7 +125,8 @@ def number_field(source: SourceColumn) -> CheckedField:
     if name == "sex":
         return _sex_field(source, values, unreadable)
     field = CheckedField(values, (header,))
-    if is_plain or name == "age":
+    is_unclear = source.meaning.kind is ColumnKind.UNCLEAR and source.meaning.name not in OUTCOMES
+    if is_plain or is_unclear or name == "age":
         field = field.not_measured(is_not_measured(values))
     elif name in BIOMETRY and (source.meaning.is_reading or set(source.numbers) <= {0, -1}):
         # A device that lacks a measurement, or made fewer readings, fills the column with a code.
@@ -166,6 +167,8 @@ def _sex_field(source: SourceColumn, values: Floats, unreadable: Bools) -> Check
     header, cells = source.header, source.cells
     is_code = ~np.isnan(cells.numbers()[0])
     if (~is_code & ~np.isnan(values)).any():
+        if {"h", "m"} <= (initials := set(map(folded, cells.distinct[1]))) and "f" not in initials:
+            values = np.where(cells.where(lambda text: folded(text) == "m"), 0, values)  # mujer
         field = CheckedField(values, (header,), note="male 1, female 0")
         field = field.rejecting(is_code, header, cells, "is a code among words, with no legend")
     elif (values == 2).any() and not (values == 0).any():

@@ -20,8 +20,23 @@ _SEXES = {
     **dict.fromkeys(
         ["f", "w", "female", "woman", "weiblich", "frau", "femme", "mujer", "femenino"], 0.0
     ),
-    **dict.fromkeys(["feminino", "femmina", "vrouw", "ж", "жен", "여", "女", "女性"], 0.0),
-    **dict.fromkeys(["maschio", "varón", "м", "муж", "남"], 1.0),
+    **dict.fromkeys(
+        [
+            "féminin",
+            "women",
+            "girl",
+            "feminino",
+            "femmina",
+            "vrouw",
+            "ж",
+            "жен",
+            "여",
+            "女",
+            "女性",
+        ],
+        0.0,
+    ),
+    **dict.fromkeys(["masculin", "men", "boy", "h", "maschio", "varón", "м", "муж", "남"], 1.0),
     **dict.fromkeys(["u", "other", "diverse"], float("nan")),
 }
 _SIDES = {

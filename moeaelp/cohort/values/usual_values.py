@@ -116,7 +116,7 @@ def could_be(values: Floats, name: str, unit: str = "") -> bool:
         return _is_in_steps(values, USUAL[name].step)
     if name in ("refraction", "postop_sphere") and len(values) >= _FEWEST_FOR_SPREAD:
         # A target hardly varies, and a refraction from before surgery varies widely.
-        return len(np.unique(values)) > 2 and robust_sd(values) <= 2.2
+        return len(np.unique(values)) > min(len(values) // 4, 4) and robust_sd(values) <= 2.2
     return True
 
 
