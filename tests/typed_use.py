@@ -22,4 +22,3 @@ if TYPE_CHECKING:
     moeaelp.comapre("a.csv")  # type: ignore[attr-defined]
     moeaelp.compare("a.csv", splitz=3)  # type: ignore[call-arg]
     moeaelp.compare("a.csv", splits="three")  # type: ignore[arg-type]
-    moeaelp.constants("a.csv")  # type: ignore[call-arg]

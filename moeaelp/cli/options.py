@@ -15,6 +15,7 @@ from moeaelp.settings.output import PoolSettings
 _METAVARS = {
     "column": "CANONICAL=HEADER",
     "constants": "NAME=VALUE,...",
+    "current": "NAME=VALUE,...",
     "precision": "NAME=VALUE,...",
     "equation": "FILE",
     "external": "FILE",

@@ -19,7 +19,7 @@ from moeaelp.methods.equation import Equation, load_equation
 from moeaelp.methods.fixed import supplied_model, supplied_name
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS
-from moeaelp.planning.applying import Applied, apply_equation, apply_formula
+from moeaelp.planning.applying import Applied, apply_equation, apply_formula, forced_owner
 from moeaelp.planning.cut_points import cut_columns, resolve_cut_points
 from moeaelp.planning.groupings import grouped
 from moeaelp.planning.predictors import predicted_target
@@ -236,7 +236,13 @@ def _rivals(
     for name in settings.formula:
         check_formula(name, target)
         rivals[name] = apply_formula(
-            name, target, cohort, settings, moves_constants, settings.formula
+            name,
+            target,
+            cohort,
+            settings.constants,
+            forced=forced_owner(settings),
+            will_optimise=moves_constants,
+            beside=settings.formula,
         )
         if not target.is_refraction and settings.zero is None:
             rivals[name].notices.append(
@@ -247,7 +253,7 @@ def _rivals(
     for column in supplied:
         as_it_stands = target.is_refraction and not moves_constants
         model = supplied_model(column, Target(name=REFRACTION) if as_it_stands else target)
-        rivals[supplied_name(column, rivals)] = Applied(model, (), None, None, [])
+        rivals[supplied_name(column, rivals)] = Applied(model)
     return rivals
 
 

@@ -1,6 +1,7 @@
 """Formulas as rivals: built in, or known only by a column of their predictions."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -82,6 +83,22 @@ def _with_slopes_optimised(model: Model, eyes: Eyes) -> Model:
     }
     constants = rule.constants | slopes
     return formula_model(rule.formula, target, constants, rule.reads_a_constant).zeroed(eyes)
+
+
+@dataclass(frozen=True)
+class HeldFormula(Method):
+    """A formula with saved constants. Only a lens that has none is zeroed on the training eyes."""
+
+    constants: Mapping[str, PerLens] = field(default_factory=dict)
+
+    def fit(self, eyes: Eyes, target: Target, rng: np.random.Generator) -> Fit:
+        model = formula_model(self.family, target, self.constants)
+        saved = self.constants[FORMULAS[self.family].main].lenses
+        if saved and (others := set(lens_groups(eyes)[0]) - saved.keys()):
+            shifts = model.zeroed(eyes).offset.lenses
+            offset = PerLens(lenses={lens: shifts[lens] for lens in sorted(others)})
+            model = model.model_copy(update={"offset": offset})
+        return Fit({self.family: model})
 
 
 class SuppliedPredictions(Method):

@@ -116,12 +116,15 @@ class FormulaRule(Saved):
         needs = FORMULAS[self.formula].needs
         return (*needs, "a_constant") if self.reads_a_constant else needs
 
-    def position(self, eyes: Eyes) -> Floats:
+    def constants_of(self, eyes: Eyes) -> dict[str, Floats]:
         constants = {name: value.at(eyes) for name, value in self.constants.items()}
         formula = FORMULAS[self.formula]
         if self.reads_a_constant and formula.from_a:
             constants[formula.main] = formula.from_a(eyes["a_constant"], constants)
-        return formula.position(eyes, constants)
+        return constants
+
+    def position(self, eyes: Eyes) -> Floats:
+        return FORMULAS[self.formula].position(eyes, self.constants_of(eyes))
 
 
 class Features(Saved):

@@ -14,9 +14,10 @@ from moeaelp.methods.families import build_families
 from moeaelp.methods.fixed import supplied_name
 from moeaelp.methods.method import Method
 from moeaelp.methods.model import Model
-from moeaelp.methods.rules import LENS, LensColumn, informed_lenses, lens_groups
+from moeaelp.methods.rules import LENS, LensColumn, PerLens, informed_lenses, lens_groups
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.planning.cut_points import cut_columns, resolve_cut_points
+from moeaelp.planning.held_constants import held_constants
 from moeaelp.planning.implant_files import read_implant
 from moeaelp.planning.predictors import (
     check_independent,
@@ -56,6 +57,7 @@ class StudyPlan:
     notices: tuple[str, ...]
     cut_points: CutPoints
     prior: PriorFile | None
+    held: dict[str, dict[str, PerLens]]  # saved lens constants, by formula
 
     @classmethod
     def of(
@@ -90,7 +92,11 @@ class StudyPlan:
         if with_default_formulas and target.is_lens_position:
             methods = list(dict.fromkeys([*methods, *_rivals(cohorts, target, predictors)]))
         formulas = [FORMULAS[name] for name in methods if name in FORMULAS]
-        check_constants_are_used(settings.constants, [formula.name for formula in formulas])
+        constants, names, held = settings.constants, [formula.name for formula in formulas], {}
+        if not isinstance(constants, dict):
+            held, about_held = held_constants(constants, cohort, target, names)
+            constants, notices = {}, notices + about_held
+        check_constants_are_used(constants, names)
 
         numbers = [cohort.resolve(name) for name in target.needs]
         numbers += [name for formula in formulas for name in formula.needs]
@@ -104,7 +110,7 @@ class StudyPlan:
             kept = [settings.method] if isinstance(settings, FitSettings) else methods
             prior = PriorFile.read(settings.prior, target, predictors, kept)
         return cls(
-            settings=settings.model_copy(update={"force_in": forced}),
+            settings=settings.model_copy(update={"force_in": forced, "constants": constants}),
             target=target,
             predictors=tuple(predictors),
             methods=tuple(methods),
@@ -115,13 +121,15 @@ class StudyPlan:
             notices=tuple(notices),
             cut_points=resolve_cut_points(cohorts[-1], settings.cut_points),
             prior=prior,
+            held=held,
         )
 
     @property
     def fingerprint(self) -> tuple[str, ...]:
         """What files gave the plan, so that a run is not resumed once they have changed."""
         from_files = (self.target, self.prior.equation) if self.prior else (self.target,)
-        return tuple(part.model_dump_json() for part in from_files)
+        held = [repr(self.held)] if self.held else []
+        return (*(part.model_dump_json() for part in from_files), *held)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -137,7 +145,9 @@ class StudyPlan:
     ) -> tuple[Method, ...]:
         names = self.methods if methods is None else methods
         source = self.prior.source if self.prior else None
-        return build_families(names, self.predictors, self.settings, self.supplied, threads, source)
+        return build_families(
+            names, self.predictors, self.settings, self.supplied, threads, source, self.held
+        )
 
     @property
     def optional(self) -> list[str]:
@@ -270,11 +280,13 @@ def check_formula(name: str, target: Target) -> None:
         raise InputError(f"{name} does not predict {target.name}.")
 
 
-def check_constants_are_used(constants: dict[str, float], formulas: Sequence[str]) -> None:
+def check_constants_are_used(
+    constants: dict[str, float], formulas: Sequence[str], option: str = "--constants"
+) -> None:
     used = {key for name in formulas for key in FORMULAS[name].keys}
     if unused := [key for key in constants if key not in used]:
         chosen = listed(formulas) or "no formula"
-        raise InputError(f"--constants gives {listed(unused)}, which is no constant of {chosen}.")
+        raise InputError(f"{option} gives {listed(unused)}, which is no constant of {chosen}.")
 
 
 def cautions(eyes: Eyes, methods: Sequence[str]) -> list[str]:

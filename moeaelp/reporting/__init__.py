@@ -1,5 +1,6 @@
 """Figures, tables and the report, from saved results."""
 
-from moeaelp.reporting import figures
+import lazy_loader
 
-__all__ = ["figures"]
+# matplotlib is slow to load, and a spreadsheet does not need it.
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["figures"])

@@ -17,6 +17,7 @@ from moeaelp.reporting.tables import (
     grids,
     headline,
     judged,
+    lens_constants,
     models,
     selected,
 )
@@ -59,7 +60,13 @@ def _about_the_main_paper(view: View) -> Iterable[str]:
 
 # What is open must stay short, and free of the statistician's and the optimiser's words.
 TOPICS = (
-    Topic("constants", "Constants", "", (models.constant_tables,), is_open=True),
+    Topic(
+        "constants",
+        "Constants",
+        "",
+        (lens_constants.constant_tables, lens_constants.change_tables),
+        is_open=True,
+    ),
     Topic(
         "subsets",
         "The predictors",

@@ -74,6 +74,7 @@ TABLES = {
     "coefficient_intervals": _of_groups("term value standard_error low high"),
     "steps": _of_groups("step action predictor p"),
     "constants": _of_groups("formula iol_model name value low high optimised eyes"),
+    "constant_changes": _of_groups("formula iol_model constants eyes mean_error sd mae"),
     # The search
     "front": _of_groups("f1 f2 certified intercept"),
     "chosen": _of_groups("rule f1 f2 intercept"),

@@ -10,7 +10,6 @@ from moeaelp.arrays import Eyes, Floats
 from moeaelp.methods.model import Model
 from moeaelp.methods.notation import as_latex, as_text
 from moeaelp.methods.rules import LENS, FormulaRule, Linear, PerLens
-from moeaelp.optics.formulas import FORMULAS
 
 
 def equation_table(models: Mapping[str, Model]) -> pd.DataFrame:
@@ -77,12 +76,8 @@ def _for_these_lenses(model: Model, eyes: Eyes) -> Model:
     if isinstance(rule, Linear):
         rule = rule.model_copy(update={"intercept": by_lens(rule.intercept.at(eyes))})
     elif isinstance(rule, FormulaRule):
-        formula, reads_a = FORMULAS[rule.formula], rule.reads_a_constant
-        values = {name: value.at(eyes) for name, value in rule.constants.items()}
-        if reads_a and formula.from_a:
-            a = eyes["a_constant"]
-            reads_a = bool((a != a[first][group]).any())
-            values[formula.main] = formula.from_a(a, values)
+        values = rule.constants_of(eyes)
+        reads_a = any((own != own[first][group]).any() for own in values.values())
         constants = {name: by_lens(own) for name, own in values.items()}
         rule = rule.model_copy(update={"constants": constants, "reads_a_constant": reads_a})
     return model.model_copy(update={"rule": rule, "offset": by_lens(model.offset.at(eyes))})

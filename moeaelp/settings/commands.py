@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
-    Field,
     PositiveFloat,
-    TypeAdapter,
     field_validator,
     model_validator,
 )
@@ -22,6 +19,7 @@ from moeaelp.settings.fitting import (
     Numbers,
     Source,
     TargetSettings,
+    ValuesOrSaved,
     one_of,
 )
 from moeaelp.settings.judging import VerdictSettings
@@ -36,13 +34,16 @@ def _one_or_more(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-class ScoreSettings(VerdictSettings, ReadSettings):
+class SuppliedSettings(ReadSettings):
     predictions: Names = option(
         (), "Columns that hold other formulas' predictions, such as Kane,Barrett."
     )
     prediction_errors: Names = option(
         (), "Columns that hold other formulas' errors, observed minus predicted."
     )
+
+
+class ScoreSettings(VerdictSettings, SuppliedSettings):
     by: Names = option((), "Also score each group of these columns.")
     limits: Annotated[
         Converted[str | Iterable[float], tuple[PositiveFloat, ...]], BeforeValidator(split_names)
@@ -98,22 +99,15 @@ class FitSettings(TaskSettings, VerdictSettings, MethodSettings, ReadSettings, T
 
 
 class ApplySettings(ReadSettings):
-    constants: dict[str, float] | Source = option(
+    constants: ValuesOrSaved = option(
         {}, "Lens constants, such as A=119; or a constants.csv, or its folder."
     )
     iol_model: str | None = option(
         None, "Treat every eye as having this lens; 'pooled' is an equation's average."
     )
-
-    @field_validator("constants", mode="plain")
-    @classmethod
-    def _pairs_or_saved(cls, value: Any) -> Any:
-        """Anything but pairs is what `constants` made, and is checked where it is read."""
-        if isinstance(value, str) and ("=" not in value or value.lower().endswith(".csv")):
-            return Path(value)
-        if isinstance(value, str | Mapping | list | tuple):
-            return TypeAdapter(LensConstants).validate_python(value)
-        return value
+    surgeon: str | None = option(
+        None, "Treat every eye as this surgeon's, where constants were saved by surgeon."
+    )
 
 
 class PredictSettings(WriteSettings, ApplySettings):
@@ -121,13 +115,16 @@ class PredictSettings(WriteSettings, ApplySettings):
     not_from_reading = ("follow_up", "min_acuity", "where", "one_eye")
 
     equation: Source = option(None, "An equation.json that fit wrote, or its folder.")
-    formula: Annotated[str, one_of(FORMULA_NAMES)] | None = option(None, f"One of {_FORMULAS}.")
+    formula: Annotated[Names, one_of(FORMULA_NAMES)] = option(
+        (), f"Any of {_FORMULAS}. Beside an equation or another formula, each adds its power."
+    )
+    out: Out = option(None, "The CSV or Excel file to write.", exclude=True)
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.equation is None) == (self.formula is None):
-            raise ValueError("Give either --equation FILE or --formula NAME")
-        if self.equation is not None and "constants" in self.model_fields_set:
+        if self.equation is None and not self.formula:
+            raise ValueError("Give --equation FILE or --formula NAME, or both")
+        if not self.formula and "constants" in self.model_fields_set:
             raise ValueError("--constants goes with --formula; an equation holds its own")
         return self
 
@@ -153,9 +150,12 @@ class EvaluateSettings(RunSettings, ScoreSettings, ApplySettings):
     )
 
 
-class ConstantsSettings(RunSettings, ReadSettings):
-    formula: Annotated[Names, one_of(FORMULA_NAMES), Field(min_length=1)] = Field(
-        description=f"Any of {_FORMULAS}."
+class ConstantsSettings(RunSettings, SuppliedSettings):
+    formula: Annotated[Names, one_of(FORMULA_NAMES)] = option((), f"Any of {_FORMULAS}.")
+    current: ValuesOrSaved = option(
+        {},
+        "The constants in use now, such as A=119; or a constants.csv. By default the file's A "
+        "constants, or the published ones.",
     )
     criterion: Literal["mean", "rmse", "sd", "ols", "wls"] = option(
         "mean",

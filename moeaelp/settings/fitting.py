@@ -1,9 +1,17 @@
 """What is fitted, and how."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    model_validator,
+)
 
 from moeaelp.settings.checking import (
     Converted,
@@ -61,6 +69,22 @@ Numbers = Annotated[
 LensConstants = Annotated[Numbers, AfterValidator(checked_constants)]
 # A path or, from Python, the thing itself. It is checked where it is read.
 Source = Any
+
+
+def names_a_file(constants: str) -> bool:
+    return "=" not in constants or constants.lower().endswith(".csv")
+
+
+def _values_or_saved(value: Any) -> Any:
+    """Anything but pairs is what `constants` made, and is checked where it is read."""
+    if isinstance(value, str) and names_a_file(value):
+        return Path(value)
+    if isinstance(value, str | Mapping | list | tuple):
+        return TypeAdapter(LensConstants).validate_python(value)
+    return value
+
+
+ValuesOrSaved = Annotated[dict[str, float] | Source, PlainValidator(_values_or_saved)]
 _Predictors = Annotated[
     tuple[str, ...], BeforeValidator(split_names), Field(min_length=1, max_length=MOST_CANDIDATES)
 ]
@@ -87,8 +111,8 @@ class SearchSettings(Settings):
 
 
 class MethodSettings(SearchSettings):
-    constants: LensConstants = option(
-        {}, "Lens constants to hold fixed, such as A=119.1,a1=0.243,a2=0.2."
+    constants: ValuesOrSaved = option(
+        {}, "Lens constants to hold fixed, such as A=119.1; or a constants.csv, or its folder."
     )
     enter: float = option(0.05, "Stepwise regression enters below this p.", gt=0, lt=1)
     remove: float = option(0.10, "Stepwise regression removes above this p.", gt=0, le=1)

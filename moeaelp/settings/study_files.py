@@ -10,6 +10,7 @@ from typing import Any
 from moeaelp.errors import InputError, about_file
 from moeaelp.settings.checking import suggestion
 from moeaelp.settings.commands import CompareSettings
+from moeaelp.settings.fitting import names_a_file
 from moeaelp.settings.output import PoolSettings
 from moeaelp.settings.reading_files import from_folder, underscored
 from moeaelp.settings.toml_files import read_toml
@@ -64,6 +65,8 @@ def read_study(source: Any) -> tuple[list[Cell], dict[str, Any]]:
         labels = dict(zip(axes, chosen, strict=True))
         options = shared | {key: axes[key][label] for key, label in labels.items()}
         options |= {key: from_folder(folder, options[key]) for key in _PATHS if key in options}
+        if isinstance(saved := options.get("constants"), str) and names_a_file(saved):
+            options["constants"] = from_folder(folder, saved)
         cohort = options.pop("cohort")
         with about_file("In the study"):
             cells.append(Cell(number, labels, cohort, CompareSettings.checked(options), named))

@@ -50,7 +50,13 @@ def method_sentences(view: View) -> Iterator[Sentence]:
     if isinstance(view.facts, ConstantsManifest):
         groups = "lens model and surgeon" if settings["by_surgeon"] else "lens model"
         how = _CRITERIA[settings["criterion"]]
-        yield f"The constants of {formulas} were optimised for each {groups} {how}."
+        if built_in:
+            yield f"The constants of {formulas} were optimised for each {groups} {how}."
+        if supplied:
+            yield (
+                f"For {listed(supplied, most=len(supplied))}, the change of constant for each "
+                f"{groups} was estimated from the file's predictions, by Gatinel's rule."
+            )
     elif isinstance(view.facts, EvaluateManifest):
         yield f"We scored {listed(map(view.label, view.methods), most=len(view.methods))}."
         if SAVED_EQUATION in view.methods:
@@ -61,10 +67,13 @@ def method_sentences(view: View) -> Iterator[Sentence]:
     else:
         yield from _fitted_methods(view)
         in_dioptres = facts.target.name == "refraction"
-        held = [n for n in built_in if in_dioptres and FORMULAS[n].main in settings["constants"]]
+        given, fitted = settings["constants"], "fitted on the training eyes, for each lens"
+        if not isinstance(given, dict):
+            given, fitted = {}, f"held at a saved value where there was one, and else {fitted}"
+        held = [n for n in built_in if in_dioptres and FORMULAS[n].main in given]
         what = "lens constant" if in_dioptres else "offset"
         for names, how in (
-            ([n for n in built_in if n not in held], "fitted on the training eyes, for each lens"),
+            ([n for n in built_in if n not in held], fitted),
             (held, "held at the value given"),
         ):
             if names:

@@ -13,7 +13,7 @@ from moeaelp.reporting.figures import CHARTS
 from moeaelp.reporting.figures.charts import Chart
 from moeaelp.reporting.formatting import fixed, mean_and_sd, p_clause
 from moeaelp.reporting.rivals import Rival, chief_rivals, length_groups
-from moeaelp.reporting.tables import by_eye, description, grids, headline, models
+from moeaelp.reporting.tables import by_eye, description, grids, headline, lens_constants, models
 from moeaelp.reporting.tables.cohorts import flow_steps
 from moeaelp.reporting.tables.printed import Table
 from moeaelp.reporting.tables.split_by_split import split_by_split_tables
@@ -160,7 +160,9 @@ def _groups(view: View, exhibits: Exhibits) -> Iterator[str]:
 
 
 def _fitted(view: View, exhibits: Exhibits) -> Iterator[str]:
-    yield from _shown_in("The constants are", exhibits.add(models.constant_tables(view)))
+    yield from _shown_in("The constants are", exhibits.add(lens_constants.constant_tables(view)))
+    changes = exhibits.add(lens_constants.change_tables(view))
+    yield from _shown_in("The errors with the current and the optimised constants are", changes)
     yield from _shown_in("The coefficients are", exhibits.add(models.equation_tables(view)))
     if models.shows_search(view):
         yield from _shown_in("The Pareto front is", exhibits.add(figures="front"))

@@ -10,7 +10,6 @@ from moeaelp.reporting.formatting import (
     number,
     scientific,
     significant,
-    span,
     with_unit,
 )
 from moeaelp.reporting.tables.printed import Columns, Table, printed
@@ -80,24 +79,6 @@ def standardised_tables(view: View) -> Iterator[Table]:
     coefficients = standardised_coefficients(view)
     if methods := coefficient_methods(view, coefficients):
         yield _standardised(view, coefficients, methods)
-
-
-def constant_tables(view: View) -> Iterator[Table]:
-    if not len(found := view.table("constants")):
-        return
-    words = {"Formula": map(view.label, found["formula"]), "Lens": found["iol_model"]}
-    words |= {"Surgeon": found["surgeon"]} if "surgeon" in found else {}
-    words |= {"Constant": found["name"]}
-    columns: Columns = words | {
-        "Value": [number(value, 3) for value in found["value"]],
-        "95% interval": [
-            span(row.low, row.high, 3) if row.optimised else "held fixed"
-            for row in found.itertuples()
-        ],
-        "Eyes": found["eyes"],
-    }
-    note = "A constant holds only with its own formula's optics, and for this clinic's devices."
-    yield printed(view, "constants", "Optimised lens constants", columns, note, labels=len(words))
 
 
 def _term_label(term: str) -> str:
