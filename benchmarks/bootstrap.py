@@ -15,18 +15,16 @@ from threadpoolctl import threadpool_limits
 from moeaelp.scoring.eye_scores import score_eyes
 from moeaelp.stats.metrics import error_metrics
 from moeaelp.stats.patients import Patients
-from moeaelp.stats.resampling import Bootstrap, percentile_interval
+from moeaelp.stats.resampling import Bootstrap
 
 EYES, FORMULAS = 3357, 8
 LIMITS = (0.25, 0.5, 0.75, 1.0)
 
 
 def our_intervals(errors: np.ndarray, resamples: int) -> np.ndarray:
-    """Resamples all twelve metrics, and returns the intervals of MAE and MedAE."""
-    observed = error_metrics(errors, LIMITS)
+    """Resamples all twelve metrics, and returns the percentile intervals of MAE and MedAE."""
     resampled = error_metrics(errors, LIMITS, Bootstrap(Patients(np.arange(EYES)), resamples, 0))
-    intervals = {name: percentile_interval(observed[name], resampled[name]) for name in resampled}
-    return np.array([intervals["mae"], intervals["medae"]])
+    return np.array([np.quantile(resampled[m], (0.025, 0.975), axis=1) for m in ("mae", "medae")])
 
 
 def scipy_intervals(errors: np.ndarray, resamples: int) -> np.ndarray:

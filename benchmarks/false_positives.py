@@ -38,20 +38,20 @@ def split_p_values(
 def eye_p_values(
     rng: np.random.Generator, patients: int, two_eyed: float, allow_for_patients: bool
 ) -> dict[str, float]:
-    """One fresh cohort: two formulas with heavy-tailed errors, correlated 0.7 in fellow eyes."""
+    """One fresh cohort: three formulas with heavy-tailed errors, correlated 0.7 in fellow eyes."""
     patient = np.repeat(np.arange(patients), 1 + (rng.random(patients) < two_eyed))
-    of_patient = rng.standard_t(6, (3, patients))[:, patient]
-    of_eye = rng.standard_t(6, (3, len(patient)))
-    shared, a, b = np.sqrt(0.7) * of_patient + np.sqrt(0.3) * of_eye
+    of_patient = rng.standard_t(6, (4, patients))[:, patient]
+    of_eye = rng.standard_t(6, (4, len(patient)))
+    shared, a, b, c = np.sqrt(0.7) * of_patient + np.sqrt(0.3) * of_eye
     tests = score_eyes(
         {"patient": patient if allow_for_patients else np.arange(len(patient))},
         0.3 * shared,
-        {"a": 0.2 * a, "b": 0.2 * b},
+        {"a": 0.2 * a, "b": 0.2 * b, "c": 0.2 * c},
         limits=[0.5],
         by=[],
         resamples=999,
         seed=int(rng.integers(2**32)),
-    )["tests"].query("method_a == 'a'")
+    )["tests"].query("method_a in ['a', 'all'] and method_b != 'c'")
     return dict(zip(tests["test"], tests["p"], strict=True))
 
 
@@ -89,7 +89,9 @@ def main() -> None:
     on_eyes = rates(
         eye_p_values,
         {
-            "100 patients, one eye": (100, 0.0, True),
+            "10 patients, one eye": (10, 0.0, True),
+            "10, both eyes": (10, 1.0, True),
+            "100, one eye": (100, 0.0, True),
             "50, both eyes": (50, 1.0, True),
             "200, half with both": (200, 0.5, True),
         },
@@ -100,7 +102,7 @@ def main() -> None:
         {"50, both eyes": (50, 1.0, False), "200, half with both": (200, 0.5, False)},
     )
     worst = max(over_splits.loc["corrected-t"].max(), on_eyes.max(axis=None))
-    print(f"Worst rate of the verdict and the tests on eyes: {worst:.1%} (at most {CEILING:.0%})")
+    print(f"Worst rate apart from the paper's tests: {worst:.1%} (at most {CEILING:.0%})")
     raise SystemExit(int(worst > CEILING))
 
 

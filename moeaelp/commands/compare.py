@@ -31,6 +31,7 @@ from moeaelp.scoring.predictions import (
     verdict_limit,
 )
 from moeaelp.scoring.scored_equations import equation_table
+from moeaelp.scoring.side_by_side import side_by_side
 from moeaelp.scoring.split_scores import HeldOut, score_splits
 from moeaelp.scoring.target_refractions import judge_targets
 from moeaelp.scoring.verdict_tables import judge_methods
@@ -116,11 +117,6 @@ def _tables(
         )
         for split in comparison.splits
     ]
-    over_splits = score_splits(
-        held_out,
-        reference=comparison.reference,
-        large_error=manifest.large_error,
-    )
     scored = np.any([fold.held_out for fold in comparison.folds], axis=0)
     eyes, observed = take(comparison.eyes, scored), comparison.observed[scored]
     once = {n: v[scored] for n, v in out_of_fold(results, comparison.folds, names).items()}
@@ -131,25 +127,31 @@ def _tables(
         comparison.settings.resamples,
         plan.cut_points,
     )
-    over_eyes = eye_tables(eyes, observed, once, *scoring)
-    tests = [over_splits["tests"], over_eyes["tests"]]
-    models = fitted_models(results, comparison.study.tasks[-1][0])
-
-    found = comparison.sample.tables | over_splits | over_eyes
     errors = HeldOutErrors.of_study(
         results, comparison.splits, names, comparison.eyes, plan.target, SCHEMES[manifest.scheme]
     )
+    limit = verdict_limit(plan.target, comparison.observed)
+    parts = [
+        lambda: eye_tables(eyes, observed, once, *scoring),
+        lambda: score_splits(
+            held_out, reference=comparison.reference, large_error=manifest.large_error
+        ),
+        lambda: judge_methods(
+            errors,
+            groups(comparison.eyes, comparison.by, plan.cut_points),
+            reference=comparison.reference,
+            formulas=plan.formulas,
+            margin=manifest.margin,
+            limit=limit,
+        ),
+    ]
+    over_eyes, over_splits, judged = side_by_side(parts, len(observed), comparison.settings.jobs)
+    tests = [over_splits["tests"], over_eyes["tests"]]
+    models = fitted_models(results, comparison.study.tasks[-1][0])
+
+    found = comparison.sample.tables | over_splits | over_eyes | judged
     if errors.refits is not None:
         found["refit_errors"] = errors.refit_table()
-    limit = verdict_limit(plan.target, comparison.observed)
-    found |= judge_methods(
-        errors,
-        groups(comparison.eyes, comparison.by, plan.cut_points),
-        reference=comparison.reference,
-        formulas=plan.formulas,
-        margin=manifest.margin,
-        limit=limit,
-    )
     samples = filter(None, [comparison.sample, comparison.external])
     missed = np.concatenate([sample.missed_targets(plan.target) for sample in samples])
     found |= judge_targets(errors, missed, margin=manifest.margin, limit=limit)

@@ -1,33 +1,30 @@
 """The tables for one prediction of each eye by each method."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from moeaelp.arrays import Eyes, Floats, Ints
+from moeaelp.arrays import Eyes, Floats
 from moeaelp.runs.table_schemas import TABLES
+from moeaelp.scoring.eye_tests import eye_tests, pair_blocks
 from moeaelp.scoring.table_parts import (
     FEWEST_PATIENTS_TO_TEST,
     SMALL_GROUP,
     Rows,
     adjusted_tests,
-    outcome_rows,
     stack_predictions,
     table,
 )
-from moeaelp.stats import paired
 from moeaelp.stats.groups import CutPoints, groups
-from moeaelp.stats.metrics import calibration, error_metrics, within, without_rounding
+from moeaelp.stats.metric_intervals import mean_interval, median_interval, metric_intervals
+from moeaelp.stats.metrics import calibration, error_metrics, median, without_rounding
 from moeaelp.stats.patients import Patients
-from moeaelp.stats.resampling import Bootstrap, percentile_interval
+from moeaelp.stats.resampling import Bootstrap
 
 BINS = 40
 BINNED_METRICS = ("mean_error", "sd", "mae", "medae", "rmse")
-PAIR_BLOCK = 2**21  # pairs × eyes compared at once, which bounds memory
-
 DIFFERENCE_COLUMNS = TABLES["differences"].columns
 BOOTSTRAP_COLUMNS = TABLES["bootstrap"].columns
 
@@ -45,141 +42,87 @@ def score_eyes(
 ) -> dict[str, pd.DataFrame]:
     """Score and compare methods on the same eyes. An error is observed minus predicted.
 
-    `eyes` holds `patient`, the columns named in `by`, and `al`, `r_front` and `acd` where known.
-    Every test and interval takes the patient as the unit. Intervals are 95 % percentile intervals.
-    docs/statistics.md defines each score and test.
+    `eyes` holds `patient`, the columns named in `by` and `cut_points`, and `al`, `r_front` and
+    `acd` where known. Every test and interval takes the patient as the unit. docs/statistics.md
+    defines them, and says which cells can be empty.
 
-    NaN stands only for the sd and variance of one eye, the intervals of a group with one patient,
-    and the interval of a range. Under five patients, `tests`, `differences` and `bootstrap` have
-    no rows.
+    Under five patients, the tables of tests, `differences` and `bootstrap` have no rows.
     """
     methods = np.array(list(predicted))
     predictions = stack_predictions(observed, predicted, list(predicted))
-    errors = observed - predictions
+    errors, patients = observed - predictions, Patients(eyes["patient"])
     limits = list(dict.fromkeys(limits))
+    tested = {"al", *(cut_points or {})}
 
-    def sample(members: NDArray[np.bool_] | slice) -> _ScoredEyes:
-        bootstrap = Bootstrap(Patients(eyes["patient"][members]), resamples, seed)
-        return _ScoredEyes.measure(
-            methods, np.ascontiguousarray(errors[:, members]), limits, bootstrap
-        )
+    subgroups = [_metric_rows(_group("all", "all", patients), methods, errors, limits, patients)]
+    group_tests: list[Rows] = []
+    for grouping, name, members in groups(eyes, by, cut_points):
+        own, among = errors.compress(members, axis=1), Patients(patients.of_eye[members])
+        group = _group(grouping, name, among)
+        subgroups.append(_metric_rows(group, methods, own, limits, among))
+        if grouping in tested and among.count >= FEWEST_PATIENTS_TO_TEST:
+            tests = eye_tests(methods, own, limits, Bootstrap(among, resamples, seed))
+            group_tests.append({**group, **{c: tests[c].to_numpy() for c in tests}})
 
-    subgroups = [
-        sample(members).metric_rows(grouping, group)
-        for grouping, group, members in groups(eyes, by, cut_points)
-    ]
-    cohort = sample(slice(None))
-    accuracy = {"method": methods, "eyes": len(observed)} | cohort.metrics
-    return {
+    accuracy = {"method": methods, "eyes": len(observed)} | error_metrics(errors, limits)
+    found = {
         "accuracy": table([accuracy | calibration(observed, predictions)]),
-        "subgroups": table([cohort.metric_rows("all", "all"), *subgroups]),
-        **_comparisons(cohort, limits),
+        "subgroups": table(subgroups),
+        "group_tests": table(group_tests, TABLES["group_tests"].columns),
+        "tests": adjusted_tests([]),
+        "differences": table([], DIFFERENCE_COLUMNS),
+        "bootstrap": table([], BOOTSTRAP_COLUMNS),
     }
-
-
-@dataclass(frozen=True)
-class _ScoredEyes:
-    """Some eyes' errors, as (methods, eyes), with their metrics as observed and as resampled."""
-
-    methods: NDArray[np.str_]
-    errors: Floats
-    bootstrap: Bootstrap
-    metrics: dict[str, Floats]
-    resampled: dict[str, Floats]
-
-    @classmethod
-    def measure(
-        cls,
-        methods: NDArray[np.str_],
-        errors: Floats,
-        limits: Sequence[float],
-        bootstrap: Bootstrap,
-    ) -> "_ScoredEyes":
-        resampled = error_metrics(errors, limits, bootstrap) if bootstrap.patients.count > 1 else {}
-        return cls(methods, errors, bootstrap, error_metrics(errors, limits), resampled)
-
-    def metric_rows(self, grouping: str, group: str) -> Rows:
-        eyes = self.errors.shape[1]
-        bounds = np.full((2, len(self.methods), len(self.metrics)), np.nan)
-        for place, (name, values) in enumerate(self.metrics.items()):
-            if name in self.resampled:
-                bounds[:, :, place] = percentile_interval(values, self.resampled[name])
-        return {
-            "grouping": grouping,
-            "group": group,
-            "method": self.methods[:, None],
-            "eyes": eyes,
-            "small": eyes < SMALL_GROUP,
-            "metric": list(self.metrics),
-            "value": np.column_stack(list(self.metrics.values())),
-            "low": bounds[0],
-            "high": bounds[1],
-        }
-
-
-def _comparisons(cohort: _ScoredEyes, limits: Sequence[float]) -> dict[str, pd.DataFrame]:
-    tests: list[Rows] = []
-    differences: list[Rows] = []
-    bins: list[Rows] = []
-    methods, patients = cohort.methods, cohort.bootstrap.patients
     if patients.count >= FEWEST_PATIENTS_TO_TEST:
-        for metric in BINNED_METRICS:
-            bins.append(_bin_rows(metric, methods, np.array(["none"]), cohort.resampled[metric]))
-        for a, b in _pair_blocks(len(methods), patients.eyes):
-            for test, outcome in _pair_tests(cohort, a, b, limits):
-                tests.append(outcome_rows(test, methods[a], methods[b], outcome))
-            for metric, value, resampled in _pair_differences(cohort, a, b):
-                row = (metric, methods[a], methods[b], value)
-                interval = percentile_interval(value, resampled)
-                differences.append(dict(zip(DIFFERENCE_COLUMNS, row + interval, strict=True)))
-                bins.append(_bin_rows(metric, methods[a], methods[b], resampled))
-        bias = paired.trimmed_zero_test(cohort.errors, patients)
-        tests.append(outcome_rows("trimmed-mean-zero", methods, "zero", bias))
+        bootstrap = Bootstrap(patients, resamples, seed)
+        found["tests"] = eye_tests(methods, errors, limits, bootstrap)
+        found |= _differences_and_bins(methods, errors, bootstrap)
+    return found
+
+
+def _group(grouping: str, name: str, patients: Patients) -> Rows:
+    eyes = patients.eyes
+    return {"grouping": grouping, "group": name, "eyes": eyes, "small": eyes < SMALL_GROUP}
+
+
+def _metric_rows(
+    group: Rows,
+    methods: NDArray[np.str_],
+    errors: Floats,
+    limits: Sequence[float],
+    patients: Patients,
+) -> Rows:
+    metrics, intervals = error_metrics(errors, limits), metric_intervals(errors, limits, patients)
+    no_interval = np.full((2, len(methods)), np.nan)
+    low, high = np.dstack([intervals.get(name, no_interval) for name in metrics])
+    value = np.column_stack(list(metrics.values()))
+    row = {**group, "method": methods[:, None], "metric": list(metrics), "value": value}
+    # Where all errors are alike, rounding could leave the value outside its own interval.
+    row |= {"low": np.minimum(low, value), "high": np.maximum(high, value)}
+    return {name: row[name] for name in TABLES["subgroups"].columns}
+
+
+def _differences_and_bins(
+    methods: NDArray[np.str_], errors: Floats, bootstrap: Bootstrap
+) -> dict[str, pd.DataFrame]:
+    """The differences in absolute error of each pair, and the bootstrap's histograms."""
+    patients, absolute = bootstrap.patients, np.abs(errors)
+    resampled = error_metrics(errors, bootstrap=bootstrap)
+    bins = [_bin_rows(m, methods, np.array(["none"]), resampled[m]) for m in BINNED_METRICS]
+    mae = resampled["mae"]
+    means: list[Rows] = []
+    medians: list[Rows] = []
+    for a, b in pair_blocks(len(methods), patients.eyes):
+        excess, pairs = without_rounding(absolute[a] - absolute[b]), (methods[a], methods[b])
+        mean = ("mean_difference", *pairs, excess.mean(axis=1), *mean_interval(excess, patients))
+        middle = ("median_difference", *pairs, median(excess), *median_interval(excess, patients))
+        means.append(dict(zip(DIFFERENCE_COLUMNS, mean, strict=True)))
+        medians.append(dict(zip(DIFFERENCE_COLUMNS, middle, strict=True)))
+        bins.append(_bin_rows("mean_difference", *pairs, without_rounding(mae[a] - mae[b])))
     return {
-        "tests": adjusted_tests(tests),
-        "differences": table(differences, DIFFERENCE_COLUMNS).sort_values(
-            "metric", kind="stable", ignore_index=True
-        ),
+        "differences": table(means + medians, DIFFERENCE_COLUMNS),
         "bootstrap": table(bins, BOOTSTRAP_COLUMNS),
     }
-
-
-def _pair_blocks(methods: int, eyes: int) -> Iterator[tuple[Ints, Ints]]:
-    first, second = np.triu_indices(methods, 1)
-    size = max(1, PAIR_BLOCK // eyes)
-    for start in range(0, len(first), size):
-        yield first[start : start + size], second[start : start + size]
-
-
-def _pair_tests(
-    cohort: _ScoredEyes, a: Ints, b: Ints, limits: Sequence[float]
-) -> Iterator[tuple[str, paired.Outcome]]:
-    errors, bootstrap, patients = cohort.errors, cohort.bootstrap, cohort.bootstrap.patients
-    absolute = np.abs(errors)
-    excess = without_rounding(absolute[a] - absolute[b])
-    medae, resampled = cohort.metrics["medae"], cohort.resampled["medae"]
-    yield "sd-hc4", paired.sd_test(errors[a], errors[b], patients)
-    yield "mae-bootstrap", paired.bootstrap_t_test(excess, bootstrap)
-    yield (
-        "medae-bootstrap",
-        paired.percentile_test(medae[a] - medae[b], resampled[a] - resampled[b]),
-    )
-    yield "rmse-bootstrap", paired.bootstrap_t_test(excess * (absolute[a] + absolute[b]), bootstrap)
-    yield "trimmed-absolute", paired.trimmed_test(absolute[a], absolute[b], patients)
-    yield "wilcoxon", paired.wilcoxon_test(excess, patients)
-    for limit in limits:
-        inside = within(errors, limit)
-        yield f"mcnemar-{limit:g}", paired.mcnemar_test(inside[a], inside[b], patients)
-
-
-def _pair_differences(
-    cohort: _ScoredEyes, a: Ints, b: Ints
-) -> Iterator[tuple[str, Floats, Floats]]:
-    """Each metric of the differences in absolute error, as observed and as resampled."""
-    excess = without_rounding(np.abs(cohort.errors[a]) - np.abs(cohort.errors[b]))
-    sums = cohort.bootstrap.sums(np.vstack([np.ones(excess.shape[1]), excess]))
-    yield "mean_difference", excess.mean(axis=1), sums[1:] / sums[0]
-    yield "median_difference", np.median(excess, axis=1), cohort.bootstrap.medians(excess)
 
 
 def _bin_rows(
@@ -187,9 +130,10 @@ def _bin_rows(
 ) -> Rows:
     # The padding gives bins a width where every resample has the same value.
     padding = 1e-6 * np.maximum(np.abs(resampled).max(axis=1), 1)
-    edges = np.linspace(
-        resampled.min(axis=1) - padding, resampled.max(axis=1) + padding, BINS + 1
-    ).T
-    counts = [np.histogram(row, bins)[0] for row, bins in zip(resampled, edges, strict=True)]
+    left, right = resampled.min(axis=1) - padding, resampled.max(axis=1) + padding
+    place = ((resampled - left[:, None]) * (BINS / (right - left))[:, None]).astype(np.int64)
+    place += BINS * np.arange(len(place))[:, None]
+    counts = np.bincount(place.ravel(), minlength=BINS * len(place)).reshape(-1, BINS)
+    edges = np.linspace(left, right, BINS + 1).T
     row = (metric, methods[:, None], against[:, None], edges[:, :-1], edges[:, 1:], counts)
     return dict(zip(BOOTSTRAP_COLUMNS, row, strict=True))

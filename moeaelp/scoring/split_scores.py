@@ -97,7 +97,7 @@ def _metric_rows(
         "method": methods,
         "eyes": errors.shape[1],
         **{name: metrics[name] for name in ERROR_METRICS},
-        "sd_absolute": error_metrics(np.abs(errors))["sd"],
+        "sd_absolute": np.abs(errors).std(axis=1, ddof=1) if errors.shape[1] > 1 else np.nan,
         "r2": calibration(held_out.observed, predictions)["r2"],
         "large_error_rate": at_least(errors, large_error).mean(axis=1),
     }

@@ -71,8 +71,7 @@ def share_interval(is_in: Bools, patients: Patients) -> Interval:
     (array([0.69]), array([1.]))
     """
     share = is_in.mean(axis=1)
-    sizes = np.bincount(patients.of_eye)
-    least = patients.eyes**2 / (sizes @ sizes)  # their worth if fellow eyes always agreed
+    least = patients.eyes**2 / (patients.sizes**2).sum()  # if fellow eyes always agreed
     worth = divide(share * (1 - share), patients.variance_of_mean(is_in.astype(float)), least)
     worth = np.clip(worth, least, patients.eyes)
     inside, outside = share * worth, (1 - share) * worth

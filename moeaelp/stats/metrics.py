@@ -34,7 +34,7 @@ def error_metrics(
     rows = np.vstack([np.ones(errors.shape[1]), *summed])
     ranked = np.vstack([errors, absolute])
     if bootstrap is None:
-        sums, medians = rows.sum(axis=1), np.median(ranked, axis=1)
+        sums, medians = rows.sum(axis=1), median(ranked)
     else:
         sums, medians, offset = bootstrap.sums(rows), bootstrap.medians(ranked), offset[:, None]
 
@@ -85,6 +85,12 @@ def at_least(errors: Floats, limit: float) -> Bools:
     return np.abs(errors) >= limit - ROUNDING
 
 
+def median(values: Floats) -> Floats:
+    """Each row's median. NumPy's own takes twice as long as its sort."""
+    ordered, count = np.sort(values, axis=1), values.shape[1]
+    return (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
+
+
 def centre(values: Floats) -> Floats:
     """Each row less its mean."""
     return values - values.mean(axis=-1, keepdims=True)
@@ -98,4 +104,6 @@ def without_rounding(differences: Floats) -> Floats:
 def divide(top: NDArray[Any], bottom: NDArray[Any] | float, otherwise: Any = 0.0) -> Floats:
     """`top / bottom`, and `otherwise` where `bottom` is 0."""
     is_zero = np.equal(bottom, 0)
+    if not is_zero.any():
+        return np.divide(top, bottom)
     return np.where(is_zero, otherwise, top / np.where(is_zero, 1, bottom))

@@ -4,6 +4,8 @@ import numpy as np
 
 from moeaelp.arrays import Floats
 
+_SIZES_AT_ONCE = 128  # bounds the memory of a large family
+
 
 def holm(p: Floats) -> Floats:
     """Holm's step-down adjustment, valid however the tests depend on each other.
@@ -22,10 +24,12 @@ def hommel(p: Floats) -> Floats:
     >>> hommel(np.array([0.04, 0.01, 0.03]))
     array([0.04, 0.03, 0.04])
     """
-    adjusted = p.copy()
-    ascending = np.sort(p)
-    for size in range(2, len(p) + 1):
-        # Among subsets of one size, the worst for a test joins it to the largest other p values.
-        simes = np.min(size * ascending[-size:] / np.arange(1, size + 1))
-        adjusted = np.maximum(adjusted, np.minimum(size * p, simes))
+    count, ascending = len(p), np.sort(p)
+    adjusted = p
+    # Among subsets of one size, the worst for a test joins it to the largest other p values.
+    for start in range(2, count + 1, _SIZES_AT_ONCE):
+        size = np.arange(start, min(start + _SIZES_AT_ONCE, count + 1))[:, None]
+        rank = np.arange(1, count + 1) - (count - size)
+        simes = np.where(rank > 0, size * ascending / np.maximum(rank, 1), np.inf).min(axis=1)
+        adjusted = np.maximum(adjusted, np.minimum(size * p, simes[:, None]).max(axis=0))
     return adjusted

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy import special
 
-from moeaelp.arrays import Bools, Floats
+from moeaelp.arrays import Bools, Floats, Ints
 from moeaelp.stats.metrics import ROUNDING, centre, divide, without_rounding
 from moeaelp.stats.patients import Patients
 
@@ -27,6 +27,22 @@ class Outcome(NamedTuple):
     p: Floats
 
 
+class Trimmed(NamedTuple):
+    """Each row's 20 % trimmed mean, and the row with its ends drawn in to the values kept."""
+
+    mean: Floats
+    winsorised: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> "Trimmed":
+        cut = int(TRIM * values.shape[1])
+        kept = np.sort(values, axis=1)[:, cut : values.shape[1] - cut]
+        return cls(kept.mean(axis=1), np.clip(values, kept[:, :1], kept[:, -1:]))
+
+    def rows(self, places: Ints) -> "Trimmed":
+        return Trimmed(self.mean[places], self.winsorised[places])
+
+
 def t_test(estimate: Floats, standard_error: Floats, degrees: float | Floats) -> Outcome:
     """Student's t test of an estimate against 0."""
     t = _studentise(without_rounding(estimate), standard_error)
@@ -39,29 +55,36 @@ def sd_test(a: Floats, b: Floats, patients: Patients) -> Outcome:
     The SDs are equal exactly when the regression of a + b on a − b has slope 0.
     """
     difference, total = without_rounding(centre(a - b)), centre(a + b)
-    squares = (difference**2).sum(axis=1, keepdims=True)
+    squares = np.einsum("ij,ij->i", difference, difference)[:, None]
     weights = divide(difference, squares)
-    slope = (weights * total).sum(axis=1)
-    residuals = total - slope[:, None] * difference
-    leverage = patients.totals(1 / patients.eyes + weights * difference)
-    discount = np.maximum(1 - leverage, ROUNDING) ** np.minimum(4, patients.count * leverage / 2)
-    variance = (patients.totals(weights * residuals) ** 2 / discount).sum(axis=1)
+    slope = np.einsum("ij,ij->i", weights, total)
+    total -= slope[:, None] * difference
+    influence = patients.totals(weights * total)
+    leverage = patients.totals(weights * difference) + patients.sizes / patients.eyes
+    power = np.minimum(4, patients.count / 2 * leverage)
+    influence *= np.maximum(1 - leverage, ROUNDING) ** (-power / 2)
+    variance = np.einsum("ij,ij->i", influence, influence)
     return t_test(slope, np.sqrt(variance), patients.count - 2)
 
 
-def trimmed_test(a: Floats, b: Floats, patients: Patients) -> Outcome:
+def mean_test(differences: Floats, patients: Patients) -> Outcome:
+    """The paired t test that the mean difference is 0."""
+    error = np.sqrt(patients.variance_of_mean(differences))
+    return t_test(differences.mean(axis=1), error, patients.count - 1)
+
+
+def trimmed_test(a: Trimmed, b: Trimmed, patients: Patients) -> Outcome:
     """Yuen's paired test of equal 20 % trimmed means."""
-    (mean_a, winsorised_a), (mean_b, winsorised_b) = _trim(a), _trim(b)
-    kept = _untrimmed(patients.eyes)
-    variance = _variance(winsorised_a - winsorised_b, patients)
-    standard_error = np.sqrt((patients.eyes - 1) * variance / (kept * (kept - 1)))
-    return t_test(mean_a - mean_b, standard_error, _untrimmed(patients.count) - 1)
+    eyes, kept = patients.eyes, _untrimmed(patients.eyes)
+    variance = patients.variance_of_mean(a.winsorised - b.winsorised)
+    standard_error = np.sqrt(variance * eyes * (eyes - 1) / (kept * (kept - 1)))
+    return t_test(a.mean - b.mean, standard_error, _untrimmed(patients.count) - 1)
 
 
 def trimmed_zero_test(errors: Floats, patients: Patients) -> Outcome:
     """The Tukey-McLaughlin test that the 20 % trimmed mean is 0."""
-    mean, winsorised = _trim(errors)
-    standard_error = np.sqrt(_variance(winsorised, patients) / patients.eyes) / (1 - 2 * TRIM)
+    mean, winsorised = Trimmed.of(errors)
+    standard_error = np.sqrt(patients.variance_of_mean(winsorised)) / (1 - 2 * TRIM)
     return t_test(mean, standard_error, _untrimmed(patients.count) - 1)
 
 
@@ -69,7 +92,7 @@ def mcnemar_test(a: Bools, b: Bools, patients: Patients) -> Outcome:
     """McNemar's test of equal shares, with the continuity correction; the statistic is χ²."""
     gains = a.astype(np.int8) - b
     excess = np.maximum(np.abs(gains.sum(axis=1)) - 1, 0)
-    chi_squared = divide(excess**2, _sum_of_squares(gains, patients))
+    chi_squared = divide(excess**2, patients.sum_of_squares(gains))
     return Outcome(chi_squared, special.chdtrc(1, chi_squared))
 
 
@@ -78,26 +101,36 @@ def wilcoxon_test(differences: Floats, patients: Patients) -> Outcome:
 
     Zero differences are dropped, ties share their mean rank, and there is no continuity correction.
     """
+    signed_ranks = _signed_ranks(differences, in_place=patients.count < patients.eyes)
+    z = divide(signed_ranks.sum(axis=1), np.sqrt(patients.sum_of_squares(signed_ranks)))
+    return Outcome(z, 2 * special.ndtr(-np.abs(z)))
+
+
+def friedman_test(values: Floats, patients: Patients) -> Outcome:
+    """Friedman's test that no row of (methods, eyes) tends to rank above the others."""
     from scipy.stats import rankdata  # slow to import, and most commands never rank
 
-    rounded = np.round(differences / ROUNDING)
-    zeros = (rounded == 0).sum(axis=1, keepdims=True)
-    signed_ranks = np.sign(rounded) * (rankdata(np.abs(rounded), axis=1) - zeros)
-    z = divide(signed_ranks.sum(axis=1), np.sqrt(_sum_of_squares(signed_ranks, patients)))
-    return Outcome(z, 2 * special.ndtr(-np.abs(z)))
+    return _test_of_scores(rankdata(np.round(values / ROUNDING), axis=0), patients)
+
+
+def cochran_test(is_in: Bools, patients: Patients) -> Outcome:
+    """Cochran's Q test that all rows of (methods, eyes) have the same share."""
+    return _test_of_scores(is_in.astype(float), patients)
 
 
 def bootstrap_t_test(differences: Floats, bootstrap: "Bootstrap") -> Outcome:
     """The symmetric bootstrap-t test that the mean difference is 0. Its p can be exactly 0."""
-    totals = bootstrap.patients.totals(without_rounding(differences))
-    count = bootstrap.patients.count
-    t = _studentise(totals.mean(axis=1), totals.std(axis=1, ddof=1) / np.sqrt(count))
-    centred = centre(totals)
+    differences = without_rounding(differences)
+    t = mean_test(differences, bootstrap.patients).statistic
+    count = bootstrap.units.count
+    centred = centre(bootstrap.units.totals(differences))
     # Scaled so that fourth powers of errors stay within single precision, whatever their unit.
     centred = divide(centred, np.abs(centred).max(axis=1, keepdims=True))
-    mean, square = np.split(bootstrap.patient_sums(np.vstack([centred, centred**2])) / count, 2)
-    resampled = _studentise(mean, np.sqrt(np.maximum(square - mean**2, 0) / (count - 1)))
-    return Outcome(t, (np.abs(resampled) >= np.abs(t)[:, None]).mean(axis=1))
+    mean, square = np.split(bootstrap.unit_sums(np.vstack([centred, centred**2])) / count, 2)
+    # |t*| >= |t|, squared and multiplied out so that a resample without spread needs no care.
+    bound = np.minimum(t**2, 1e30)[:, None] / (count - 1)
+    is_as_far = mean**2 >= bound * np.maximum(square - mean**2, 0)
+    return Outcome(t, (is_as_far & ((mean != 0) | (bound == 0))).mean(axis=1))
 
 
 def percentile_test(difference: Floats, resampled: Floats) -> Outcome:
@@ -111,24 +144,30 @@ def _studentise(estimate: Floats, standard_error: Floats) -> Floats:
     return divide(estimate, standard_error, otherwise=certain)
 
 
-def _sum_of_squares(values: np.ndarray, patients: Patients) -> Floats:
-    totals = patients.totals(values)
-    return np.einsum("ij,ij->i", totals, totals)
+def _signed_ranks(differences: Floats, in_place: bool) -> Floats:
+    """Zeros get 0. Unless `in_place`, each row's ranks are left in rising order of size."""
+    from scipy.stats import rankdata
+
+    rounded = np.round(differences / ROUNDING)
+    # SciPy ranks sorted values so much faster that it pays to sort them first.
+    order = np.argsort(np.abs(rounded), axis=1)
+    order += differences.shape[1] * np.arange(len(order))[:, None]
+    ordered = rounded.take(order)
+    zeros = (ordered == 0).sum(axis=1, keepdims=True)
+    signed = np.sign(ordered) * (rankdata(np.abs(ordered), axis=1) - zeros)
+    if not in_place:
+        return signed
+    rounded.put(order, signed)
+    return rounded
 
 
-def _variance(values: Floats, patients: Patients) -> Floats:
-    """The variance of one eye's value, inflated by the likeness of a patient's eyes."""
-    correction = patients.count / (patients.count - 1)
-    return correction * _sum_of_squares(centre(values), patients) / patients.eyes
+def _test_of_scores(scores: Floats, patients: Patients) -> Outcome:
+    """The χ² that Friedman's test, with its correction for ties, and Cochran's have in common."""
+    deviations, degrees = scores - scores.mean(axis=0), len(scores) - 1
+    between = (deviations.sum(axis=1) ** 2).sum(keepdims=True)
+    chi_squared = divide(degrees * between, patients.sum_of_squares(deviations).sum())
+    return Outcome(chi_squared, special.chdtrc(degrees, chi_squared))
 
 
 def _untrimmed(count: int) -> int:
     return count - 2 * int(TRIM * count)
-
-
-def _trim(values: Floats) -> tuple[Floats, Floats]:
-    """Each row's trimmed mean, and the row winsorised."""
-    eyes = values.shape[1]
-    cut = (eyes - _untrimmed(eyes)) // 2
-    kept = np.sort(values, axis=1)[:, cut : eyes - cut]
-    return kept.mean(axis=1), np.clip(values, kept[:, :1], kept[:, -1:])

@@ -1,5 +1,6 @@
 """Which eyes belong together. The patient, not the eye, is the independent unit."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ class Patients:
         self.count = len(first_eye)
         # Numbered by first appearance, so that no resample depends on what patients are called.
         self.of_eye: Ints = np.argsort(np.argsort(first_eye))[codes]
+        self.sizes: Ints = np.bincount(self.of_eye)
 
     def totals(self, values: NDArray[Any]) -> Floats:
         """Each patient's sum: (rows, eyes) becomes (rows, patients)."""
@@ -33,8 +35,19 @@ class Patients:
 
     def sum_of_squares(self, values: NDArray[Any]) -> Floats:
         """For each row, the sum of the squares of the patients' totals."""
-        totals = self.totals(values)
-        return np.einsum("ij,ij->i", totals, totals)
+        if self.sizes.max() > 2:
+            totals = self.totals(values)
+            return np.einsum("ij,ij->i", totals, totals)
+        # (a + b)² = a² + b² + 2ab, which touches only fellow eyes twice.
+        first, second = (values.take(eyes, axis=1) for eyes in self._fellows)
+        squares = np.einsum("ij,ij->i", values, values, dtype=np.float64)
+        return np.maximum(squares + 2 * np.einsum("ij,ij->i", first, second, dtype=np.float64), 0)
+
+    @cached_property
+    def _fellows(self) -> Ints:
+        """The places of the first and the second eye of each patient who has two."""
+        paired = np.flatnonzero(self.sizes[self.of_eye] == 2)
+        return paired[np.argsort(self.of_eye[paired], kind="stable")].reshape(-1, 2).T.copy()
 
     def variance_of_mean(self, values: Floats) -> Floats:
         """The squared standard error of each row's mean, which allows for fellow eyes."""

@@ -4,7 +4,6 @@ A resample is kept as the number of times each patient was drawn. Every sum of e
 then one matrix product, and a median is a short walk through values that are sorted only once.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,36 +15,40 @@ from moeaelp.stats.patients import Patients
 
 Counts = NDArray[np.uint8]
 
-BLOCK_COUNTS = 2**23  # counts multiplied at once: 32 MB in single precision
-KEPT_COUNTS = 2**27  # up to 128 MB of counts are kept; more are drawn again for each use
-INTERVAL = (0.025, 0.975)
+# Past this many, patients are dealt at random into this many bundles, which are drawn in their
+# place. Bundles are as independent as patients, and give a standard error to within 2 %.
+MOST_UNITS = 2000
+BLOCK_COUNTS = 2**22  # counts multiplied at once: 16 MB in single precision
 
 
 class Bootstrap:
     """A fixed set of resamples of whole patients: every call sees the same ones."""
 
     def __init__(self, patients: Patients, resamples: int, seed: int) -> None:
-        self.patients = patients
-        self.resamples = resamples
-        self._seed = seed
-        self._kept = list(self._draw()) if resamples * patients.count <= KEPT_COUNTS else None
-
-    def counts(self) -> Iterator[Counts]:
-        """How often each patient is drawn, in blocks of shape (resamples, patients)."""
-        return self._draw() if self._kept is None else iter(self._kept)
+        self.patients = self.units = patients
+        if patients.count > MOST_UNITS:
+            bundle = np.random.default_rng(seed).permutation(patients.count) % MOST_UNITS
+            self.units = Patients(bundle[patients.of_eye])
+        count = self.units.count
+        generator, block = np.random.PCG64(seed), BLOCK_COUNTS // count
+        shapes = ((min(block, resamples - i), (count + 1) // 2) for i in range(0, resamples, block))
+        # How often each unit is drawn, in blocks of shape (resamples, units).
+        self.counts = [_count_draws(generator.random_raw(s).view(np.uint32), count) for s in shapes]
+        self._first_in_single = self.counts[0].astype(np.float32)
 
     def sums(self, values: NDArray[Any]) -> Floats:
         """The sum of each row of (rows, eyes) in each resample: (rows, resamples)."""
-        return self.patient_sums(self.patients.totals(values))
+        return self.unit_sums(self.units.totals(values))
 
-    def patient_sums(self, totals: Floats) -> Floats:
-        """The sum of each row of (rows, patients) in each resample: (rows, resamples).
+    def unit_sums(self, totals: Floats) -> Floats:
+        """The sum of each row of (rows, units) in each resample: (rows, resamples).
 
         Sums are in single precision, which halves the time. They are exact for counts, and else
         good to six digits, far more than resampling gives. Centre values before squaring them.
         """
-        single = totals.astype(np.float32)
-        return np.hstack([_weigh(single, counts) for counts in self.counts()], dtype=np.float64)
+        single, blocks = totals.astype(np.float32), [self._first_in_single, *self.counts[1:]]
+        parts = [single @ counts.astype(np.float32, copy=False).T for counts in blocks]
+        return np.hstack(parts, dtype=np.float64)
 
     def medians(self, values: Floats) -> Floats:
         """The exact median of each row of (rows, eyes) in each resample: (rows, resamples).
@@ -54,39 +57,19 @@ class Bootstrap:
         """
         order = np.argsort(values, axis=1)
         ordered = np.take_along_axis(values, order, axis=1)
-        owners = self.patients.of_eye[order]
-        middle = self.patients.eyes // 2
+        owners, middle = self.units.of_eye[order].astype(np.int16), self.units.eyes // 2
         # One row for the eyes below each middle, and a last one for all eyes.
-        tallies = np.array(
+        rows = (*owners[:, :middle], self.units.of_eye)
+        tallies = np.array([np.bincount(row, minlength=self.units.count) for row in rows])
+        drawn = self.unit_sums(tallies).astype(np.int64)
+        starts = np.cumsum([len(counts) for counts in self.counts])[:-1]
+        blocks = zip(self.counts, map(np.ascontiguousarray, np.hsplit(drawn, starts)), strict=True)
+        return np.hstack(
             [
-                np.bincount(row, minlength=self.patients.count)
-                for row in (*owners[:, :middle], self.patients.of_eye)
-            ],
-            dtype=np.float32,
+                _walk_to_medians(ordered, owners, counts, middle, d[:-1], d[-1])
+                for counts, d in blocks
+            ]
         )
-        blocks = []
-        for counts in self.counts():
-            drawn = _weigh(tallies, counts).astype(np.int64)
-            blocks.append(_walk_to_medians(ordered, owners, counts, middle, drawn[:-1], drawn[-1]))
-        return np.hstack(blocks)
-
-    def _draw(self) -> Iterator[Counts]:
-        generator = np.random.PCG64(self._seed)
-        patients = self.patients.count
-        block = max(1, BLOCK_COUNTS // patients)
-        for start in range(0, self.resamples, block):
-            shape = (min(block, self.resamples - start), (patients + 1) // 2)
-            yield _count_draws(generator.random_raw(shape).view(np.uint32), patients)
-
-
-def percentile_interval(estimates: Floats, resampled: Floats) -> tuple[Floats, Floats]:
-    """The 95 % percentile interval of each row, stretched where needed to hold its estimate."""
-    low, high = np.quantile(resampled, INTERVAL, axis=1)
-    return np.minimum(low, estimates), np.maximum(high, estimates)
-
-
-def _weigh(totals: NDArray[np.float32], counts: Counts) -> NDArray[np.float32]:
-    return (counts.astype(np.float32) @ totals.T).T
 
 
 @cached
@@ -102,7 +85,12 @@ def _count_draws(bits: NDArray[np.uint32], patients: int) -> Counts:
 
 @cached
 def _walk_to_medians(
-    ordered: Floats, owners: Ints, counts: Counts, middle: int, below_middle: Ints, sizes: Ints
+    ordered: Floats,
+    owners: NDArray[np.int16],
+    counts: Counts,
+    middle: int,
+    below_middle: Ints,
+    sizes: Ints,
 ) -> Floats:
     medians = np.zeros((len(ordered), len(counts)))
     for resample in range(len(counts)):

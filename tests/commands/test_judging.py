@@ -6,6 +6,10 @@ import pytest
 
 import moeaelp
 from moeaelp import InputError
+from moeaelp.reporting.formatting import p_value
+from moeaelp.reporting.tables.by_eye import significance_tables
+from moeaelp.reporting.view import View
+from moeaelp.scoring import side_by_side
 from tests.support import QUICK
 
 OPTIONS = {"target": "refraction", "methods": "ols,ridge,srkt,haigis", "resamples": 100, "jobs": 1}
@@ -95,3 +99,29 @@ def test_cut_points_make_the_groups(given, cohort):
 def test_a_mistake_is_named(options, message, cohort):
     with pytest.raises(InputError, match=message):
         moeaelp.compare(cohort, methods="ols", **QUICK, **options)
+
+
+def test_threads_change_no_table(cohort, monkeypatch):
+    monkeypatch.setattr(side_by_side, "_FEWEST_EYES", 0)
+    runs = []
+    for threads in (1, 3):
+        monkeypatch.setattr(side_by_side, "job_count", lambda jobs, threads=threads: threads)
+        runs.append(moeaelp.compare(cohort, splits=3, **OPTIONS))
+    for name in ("verdicts", "tests", "subgroups", "summary"):
+        pd.testing.assert_frame_equal(*(run.tables[name] for run in runs), check_exact=True)
+
+
+def test_the_printed_tests_of_a_group_are_the_saved_ones(cohort):
+    run = moeaelp.evaluate(cohort, formula="srkt,haigis,srk2", zero="cohort", cut_points="24")
+    view, saved = View(run), run.group_tests.query("group == '≥ 24 mm'")
+    printed = {
+        table.name: pd.DataFrame(table.rows, columns=table.header)
+        for table in significance_tables(view)
+    }
+    row = printed["all_methods_tests"].set_index("Group").loc["Axial length ≥ 24 mm"]
+    assert row["Within ±1 D"] == str(p_value(saved.query("test == 'cochran-1'")["p"].item()))
+    row = printed["group_tests"].query("Group == 'Axial length ≥ 24 mm'").iloc[0]
+    pair = [view.lead, next(name for name in view.rivals if view.label(name) == row["Against"])]
+    saved = saved[saved["method_a"].isin(pair) & saved["method_b"].isin(pair)].set_index("test")
+    assert row["MAE"] == str(p_value(saved["p_adjusted"]["mae-bootstrap"]))
+    assert row["Mean error"] == str(p_value(saved["p_adjusted"]["mean-t"]))

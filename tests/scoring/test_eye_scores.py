@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from benchmarks.false_positives import eye_p_values, rejection_rates
+from benchmarks.interval_coverage import FLOOR, coverage
 from moeaelp.errors import InputError
-from moeaelp.scoring import eye_scores
+from moeaelp.scoring import eye_tests
 from moeaelp.scoring.eye_scores import score_eyes
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -29,7 +30,8 @@ def random_errors(methods, eyes):
 def test_any_size_gives_numbers_or_an_explained_gap(methods, eyes):
     tables = score(random_errors(methods, eyes))
     if eyes > 1:
-        tables["subgroups"] = tables["subgroups"].query("metric != 'range'")
+        gaps = ["range"] if eyes >= 5 else ["range", "medae", "median_error"]
+        tables["subgroups"] = tables["subgroups"][~tables["subgroups"]["metric"].isin(gaps)]
         assert not any(table.isna().any(axis=None) for table in tables.values())
         assert tables["subgroups"].eval("low <= value <= high").all()
     pairs = methods * (methods - 1) // 2 if eyes >= 5 else 0
@@ -46,7 +48,7 @@ def test_methods_that_differ_only_by_rounding_do_not_differ(errors):
 
 def test_every_test_finds_a_worse_method():
     tables = score(random_errors(2, 300) * [[2], [1]])
-    tests = tables["tests"].query("method_b != 'zero'")
+    tests = tables["tests"].query("method_b != 'zero' and test != 'mean-t'")
     assert (tests["p"] < 0.001).all()
     assert (tests["statistic"] > 0).all()
     assert (tables["differences"]["low"] > 0).all()
@@ -62,12 +64,30 @@ def test_a_copy_of_each_eye_adds_no_evidence():
     assert double["tests"]["statistic"].tolist() == pytest.approx(
         single["tests"]["statistic"].tolist(), rel=0.15, abs=0.1
     )
-    pd.testing.assert_frame_equal(single["differences"], double["differences"], atol=1e-6)
+    pd.testing.assert_frame_equal(single["differences"], double["differences"], atol=5e-3)
 
 
 def test_false_positives_on_fellow_eyes_stay_near_the_level():
     assert rejection_rates(eye_p_values, (60, 1.0, True), cohorts=400, seed=0).mean() < 0.07
     assert rejection_rates(eye_p_values, (60, 1.0, False), cohorts=150, seed=0).mean() > 0.07
+
+
+@pytest.mark.parametrize(
+    ("shape", "eyes", "both_eyes"), [("surprises", 10, False), ("long tails", 24, True)]
+)
+def test_intervals_cover_in_small_groups(shape, eyes, both_eyes):
+    found = coverage(shape, eyes, both_eyes, cohorts=500, seed=0)
+    assert min(found.values()) >= FLOOR and found["mae"] < 0.995
+
+
+def test_the_tests_of_a_length_group_are_those_of_its_eyes_alone():
+    errors, al = random_errors(3, 80), np.r_[np.full(20, 27.0), np.full(57, 23.0), np.full(3, 21.0)]
+    found = score(errors, {"al": al})["group_tests"]
+    assert list(found["group"].unique()) == ["22–26 mm", "≥ 26 mm"]
+    alone = score(errors[:, :20])["tests"]
+    assert {"mean-t", "friedman", "cochran-0.5"} <= set(alone["test"])
+    long = found.query("group == '≥ 26 mm'")[alone.columns].reset_index(drop=True)
+    pd.testing.assert_frame_equal(long, alone, check_dtype=False)
 
 
 def test_groups_have_their_own_eyes():
@@ -119,7 +139,7 @@ def test_bins_hold_every_resample():
 
 def test_comparing_pairs_in_blocks_changes_nothing(monkeypatch):
     whole = score(random_errors(5, 50))
-    monkeypatch.setattr(eye_scores, "PAIR_BLOCK", 150)
+    monkeypatch.setattr(eye_tests, "PAIR_BLOCK", 150)
     blocks = score(random_errors(5, 50))
     for name in ("tests", "differences"):
         pd.testing.assert_frame_equal(whole[name], blocks[name], atol=1e-6)

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy import stats
-from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.contingency_tables import cochrans_q, mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from moeaelp.stats import paired, resampling
+from moeaelp.stats.metric_intervals import metric_intervals
 from moeaelp.stats.metrics import calibration, error_metrics
 from moeaelp.stats.multiplicity import holm, hommel
 from moeaelp.stats.patients import Patients
@@ -71,7 +72,7 @@ def test_resampled_metrics_are_those_of_the_resamples_written_out(rng, eyes, pat
     errors = np.round(rng.normal(100, 1, (3, eyes)), 1) * [[1], [-1], [0.005]]
     bootstrap = Bootstrap(owners, 50, seed=1)
     found = error_metrics(errors, [0.5], bootstrap)
-    for place, counts in enumerate(np.vstack(list(bootstrap.counts()))):
+    for place, counts in enumerate(np.vstack(bootstrap.counts)):
         assert counts.sum() == patients
         sample = np.repeat(errors, counts[owners.of_eye], axis=1)
         expected = {
@@ -88,26 +89,50 @@ def test_resampled_metrics_are_those_of_the_resamples_written_out(rng, eyes, pat
 
 
 def test_patients_are_drawn_evenly():
-    counts = np.vstack(list(Bootstrap(Patients(np.arange(37)), 5000, seed=0).counts()))
+    counts = np.vstack(Bootstrap(Patients(np.arange(37)), 5000, seed=0).counts)
     assert stats.chisquare(counts.sum(axis=0)).pvalue > 0.01
     assert counts.var() == pytest.approx(36 / 37, rel=0.02)
 
 
-def test_resamples_are_the_same_when_too_many_to_keep(rng, monkeypatch):
+def test_resamples_are_the_same_in_blocks(rng, monkeypatch):
     patients, values = Patients(np.arange(31) // 2), rng.normal(size=(2, 31))
     expected = Bootstrap(patients, 100, seed=3).medians(values)
-    monkeypatch.setattr(resampling, "KEPT_COUNTS", 0)
     monkeypatch.setattr(resampling, "BLOCK_COUNTS", 120)
     streamed = Bootstrap(patients, 100, seed=3)
     assert np.array_equal(streamed.medians(values), expected)
-    assert np.array_equal(streamed.medians(values), expected)
 
 
-def test_the_percentile_interval_is_scipys(rng):
-    expected = stats.bootstrap([rng.normal(size=40)], np.mean, n_resamples=500, method="percentile")
-    resampled = expected.bootstrap_distribution[None]
-    found = resampling.percentile_interval(resampled.mean(axis=1), resampled)
-    assert np.ravel(found) == pytest.approx(list(expected.confidence_interval))
+def test_bundles_of_patients_spread_as_patients_do(rng):
+    patient = np.arange(12_000) // 2
+    errors = np.sort(rng.normal(size=6000))[patient][None]  # in order, as a file may be
+    found = error_metrics(errors, bootstrap=Bootstrap(Patients(patient), 1000, seed=0))
+    assert found["mean_error"].std() == pytest.approx(6000**-0.5, rel=0.08)
+    assert found["median_error"].std() == pytest.approx(1.2533 * 6000**-0.5, rel=0.2)
+
+
+def test_mean_errors_and_all_methods_at_once(rng):
+    errors, patients = np.round(4 * rng.normal(0.1, 0.5, (4, 60))) / 4, Patients(np.arange(60))
+    is_in = np.abs(errors) <= 0.5
+    for found, expected in (
+        (paired.mean_test(errors[:1] - errors[1], patients), stats.ttest_rel(*errors[:2])),
+        (paired.friedman_test(np.abs(errors), patients), stats.friedmanchisquare(*np.abs(errors))),
+        (paired.cochran_test(is_in, patients), cochrans_q(is_in.T)),
+    ):
+        assert np.ravel(found) == pytest.approx([expected.statistic, expected.pvalue])
+
+
+def test_intervals_of_a_share_a_mean_and_a_median(rng):
+    errors, patients = rng.normal(0, 0.4, (1, 23)), Patients(np.arange(23))
+    found = metric_intervals(errors, [0.001, 0.5, 5], patients)
+    expected = {
+        "mean_error": stats.ttest_1samp(errors[0], 0).confidence_interval(),
+        "median_error": stats.quantile_test(errors[0]).confidence_interval(),
+    }
+    for limit in (0.001, 0.5, 5):
+        inside = int(np.sum(np.abs(errors) <= limit))
+        expected[f"within_{limit}"] = stats.binomtest(inside, 23).proportion_ci()
+    for name, interval in expected.items():
+        assert np.ravel(found[name]) == pytest.approx(list(interval)), name
 
 
 def test_equivalence_is_two_one_sided_tests(rng):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from moeaelp.cohort.wording import counted
+from moeaelp.reporting.contrasts import has_every_verdict
 from moeaelp.reporting.prose.sources import Sentence
 from moeaelp.reporting.view import View, column_words
 from moeaelp.scoring.predictions import DEFAULT_RESAMPLES
@@ -23,21 +24,53 @@ def validation_sentences(view: View) -> Iterator[Sentence]:
 
 
 def significance_sentences(view: View) -> Iterator[Sentence]:
-    if view.has("bootstrap"):
-        resamples = view.settings.get("resamples", DEFAULT_RESAMPLES)
-        yield f"Intervals over eyes are from {resamples:,} bootstrap resamples of patients."
-    if view.splits > 1 and len(view.methods) > 1:
-        yield (
-            "Held-out mean absolute errors were compared by the corrected resampled t test of "
-            "Nadeau and Bengio, which allows for the overlap of splits. Methods were called "
-            "equivalent if the 95% interval of their difference lay within "
-            f"±{view.limit(view.margin)}."
-        )
+    yield from _verdict_sentences(view)
+    resamples = f"{view.settings.get('resamples', DEFAULT_RESAMPLES):,}"
     if view.has("differences"):
         yield (
             "Over eyes, SDs were compared by the Morgan-Pitman test with the HC4 standard error, "
-            "absolute errors by bootstrap, trimmed-mean and Wilcoxon tests, and shares by "
-            "McNemar's test, with the patient as the unit and Holm's adjustment."
+            f"absolute errors by bootstrap ({resamples} resamples), trimmed-mean and Wilcoxon "
+            "tests, and shares by McNemar's test, with the patient as the unit and Holm's "
+            "adjustment."
+        )
+    if "group_tests" not in view.run.tables:  # format 1
+        if view.has("bootstrap"):
+            yield f"Intervals over eyes are from {resamples} bootstrap resamples of patients."
+    else:
+        if view.has("differences"):
+            yield "Mean errors were compared by the paired t test."
+        if (view.table("tests")["test"] == "friedman").any():
+            yield "Friedman's and Cochran's tests compared all methods at once."
+        yield (
+            "Intervals of a single method are Student's for means (on a logarithmic scale for "
+            "sizes of error), from order statistics for medians, and Clopper and Pearson's for "
+            "shares, each widened for fellow eyes."
         )
     if view.per_eye_caveat:
         yield view.per_eye_caveat
+
+
+def _verdict_sentences(view: View) -> Iterator[Sentence]:
+    if len(view.methods) < 2 or not view.has("verdicts"):
+        return
+    if not has_every_verdict(view):
+        yield (
+            "Held-out mean absolute errors were compared by the corrected resampled t test of "
+            "Nadeau and Bengio, which allows for the overlap of splits."
+        )
+    else:
+        said = "Mean absolute errors were compared by a paired t test with the patient as the unit"
+        if view.is_fitted_here and view.scheme != "external" and view.splits != 1:
+            said += ", whose variance also allows for the variation between training sets"
+        if view.scheme == "hold-out":
+            said += " and between the groups left out"
+        yield f"{said}."
+        if len(view.formulas) > 1:
+            yield (
+                "Against the best formula, a method was called better only if it beat every "
+                "formula, and worse only after Bonferroni's adjustment for their number."
+            )
+    yield (
+        "Methods were called equivalent if the 95% interval of their difference lay within "
+        f"±{view.limit(view.margin)}."
+    )

@@ -20,6 +20,7 @@ METRIC_NOTE = (
 SMALL_NOTE = f"† Fewer than {SMALL_GROUP} eyes: read with caution."
 _GROUPINGS = {"al": "Axial length", "k": "Keratometry", "acd": "Anterior chamber depth"}
 _TESTS = {
+    "mean-t": "Mean error",
     "sd-hc4": "SD (HC4)",
     "mae-bootstrap": "MAE",
     "medae-bootstrap": "MedAE",
@@ -27,6 +28,10 @@ _TESTS = {
     "trimmed-absolute": "Trimmed MAE",
     "wilcoxon": "Wilcoxon",
 }
+_WHICH_TESTS = (
+    "Mean error: paired t test. MAE, MedAE and RMSE: bootstrap tests. Trimmed MAE: Yuen's test. "
+    "Shares within a limit: McNemar's test. The patient is the unit."
+)
 _HOLM = "P values have Holm's adjustment, within each test, for all pairs of the run's methods."
 _REOPTIMISED = "In-sample: each lens's constant was re-optimised on the external eyes."
 
@@ -68,6 +73,8 @@ def significance_tables(view: View) -> Iterator[Table]:
     yield _differences(view, pairs)
     yield _tests(view, pairs, "tests", f"{view.scored} {view.per_eye_caveat}")
     yield _sd_matrix(view)
+    yield from _tests_in_groups(view)
+    yield from _tests_of_all(view)
     if view.has("reoptimised_tests"):
         yield _tests(view, pairs, "reoptimised_tests", _REOPTIMISED)
 
@@ -104,7 +111,7 @@ def _intervals(view: View) -> Table:
         "Intercept": [number(value, view.decimals) for value in scores["calibration_intercept"]],
     }
     note = (
-        "In brackets, 95% bootstrap intervals over patients. R² is the squared correlation of "
+        "In brackets, 95% intervals over patients. R² is the squared correlation of "
         "observed and predicted. The calibration line of observed on predicted has slope 1 and "
         "intercept 0 at best."
     )
@@ -127,28 +134,80 @@ def _differences(view: View, pairs: list[tuple[str, str]]) -> Table:
             for row in found.itertuples()
         ]
     lead = view.label(view.lead)
-    note = f"A negative difference favours {lead}. In brackets, unadjusted 95% bootstrap intervals."
+    note = f"A negative difference favours {lead}. In brackets, unadjusted 95% intervals."
     title = f"Absolute error of {lead} minus that of each other method, eye by eye"
     return printed(view, "differences", title, columns, view.scored, note, view.per_eye_caveat)
 
 
 def _tests(view: View, pairs: list[tuple[str, str]], stem: str, source: str) -> Table:
-    names = _TESTS | {
-        f"mcnemar-{limit:g}": f"Within ±{view.limit(limit)}"
-        for limit in share_columns(view).values()
-    }
     columns = {"Against": [view.label(other) for _, other in pairs]} | {
         label: list(map(p_value, pair_p(view, test, pairs, stem=stem)))
-        for test, label in names.items()
+        for test, label in _pair_tests(view).items()
     }
-    note = (
-        "MAE, MedAE and RMSE: bootstrap tests. Trimmed MAE: Yuen's test. Shares within a limit: "
-        f"McNemar's test. The patient is the unit. {_HOLM} {stem}.csv has every pair."
-    )
+    note = f"{_WHICH_TESTS} {_HOLM} {stem}.csv has every pair."
     title = f"P values of {view.label(view.lead)} against each other method, over eyes"
     if stem != "tests":
         title += ", with re-optimised constants"
     return printed(view, stem, title, columns, source.strip(), note)
+
+
+def _pair_tests(view: View) -> dict[str, str]:
+    """The heading of each test of two methods that the run made."""
+    names = _TESTS | _share_tests(view, "mcnemar")
+    made = set(view.table("tests")["test"])
+    return {test: label for test, label in names.items() if test in made}
+
+
+def _share_tests(view: View, test: str) -> dict[str, str]:
+    return {f"{test}-{x:g}": f"Within ±{view.limit(x)}" for x in share_columns(view).values()}
+
+
+def _tests_in_groups(view: View) -> Iterator[Table]:
+    """The lead against its chief rivals."""
+    saved, names = view.table("group_tests"), _pair_tests(view)
+    saved = saved[(saved["method_a"] == view.lead) | (saved["method_b"] == view.lead)]
+    saved = saved.assign(
+        against=saved["method_a"].mask(saved["method_a"] == view.lead, saved["method_b"])
+    )
+    saved = saved[saved["against"].isin(view.rivals)]
+    if not len(saved):
+        return
+    rows = saved[saved["test"] == "sd-hc4"]  # every test has its rows in this order
+    columns: Columns = {
+        "Group": map(group_label, rows.itertuples()),
+        "Against": map(view.label, rows["against"]),
+        "Eyes": rows["eyes"],
+    }
+    for test, label in names.items():
+        columns[label] = map(p_value, saved["p_adjusted"][saved["test"] == test])
+    title = f"P values of {view.label(view.lead)} against its chief rivals, by group"
+    note = f"{_WHICH_TESTS} {_HOLM} Nothing is adjusted for the number of groups."
+    notes = view.scored, note, SMALL_NOTE if rows["small"].any() else "", view.per_eye_caveat
+    yield printed(view, "group_tests", title, columns, *notes, labels=2)
+
+
+def _tests_of_all(view: View) -> Iterator[Table]:
+    names = {"friedman": "Absolute error (Friedman)"} | _share_tests(view, "cochran")
+    overall, in_groups = (
+        rows[rows["test"].isin(list(names))] for rows in map(view.table, ("tests", "group_tests"))
+    )
+    if not len(overall):
+        return
+    labels = [
+        "All eyes",
+        *map(group_label, in_groups[in_groups["test"] == "friedman"].itertuples()),
+    ]
+    both = pd.concat([rows[["test", "p"]] for rows in (overall, in_groups) if len(rows)])
+    columns: Columns = {"Group": labels}
+    columns |= {
+        label: map(p_value, both["p"][both["test"] == test]) for test, label in names.items()
+    }
+    note = (
+        "Shares within a limit: Cochran's Q test. A small p says that some method differs from the "
+        "others, and not which. The patient is the unit, and no p is adjusted."
+    )
+    notes = view.scored, note, SMALL_NOTE if in_groups["small"].any() else "", view.per_eye_caveat
+    yield printed(view, "all_methods_tests", "P values for all methods at once", columns, *notes)
 
 
 def _sd_matrix(view: View) -> Table:
@@ -191,8 +250,8 @@ def _subgroups(view: View, stem: str, table: pd.DataFrame, source: str) -> Table
         shares = [number(100 * measured(row, name)[0], 1) for row in rows]
         columns[f"Within ±{view.limit(limit)} (%)"] = shares
     note = (
-        f"{SMALL_NOTE} In brackets, 95% bootstrap intervals "
-        f"over patients. {stem}.csv has every metric with its interval."
+        f"{SMALL_NOTE} In brackets, 95% intervals over patients. "
+        f"{stem}.csv has every metric with its interval."
     )
     title = "Prediction errors by group"
     if stem != "subgroups":
