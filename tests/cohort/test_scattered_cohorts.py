@@ -24,6 +24,7 @@ def random_eyes(rng):
         eyes=count, seed=int(rng.integers(10**6)), both_eyes=rng.uniform(0.3, 1)
     )
     eyes["al"] = 21 + rng.permutation(count) / 20
+    eyes["iol_power"] = eyes["iol_power"].clip(lower=5)  # in a short eye, 0 D means not recorded
     eyes["operated"] = pd.Timestamp("2021-01-01") + days(rng.integers(1400, size=count))
     born = pd.Timestamp("1935-01-01") + days(rng.integers(9000, size=count + 1))
     eyes["born"] = born[eyes["patient"]]
