@@ -83,7 +83,7 @@ def speed() -> None:
 
 
 def as_table(x: np.ndarray, y: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame(x).add_prefix("reading_").assign(outcome=y, simulated=1)
+    return pd.DataFrame(x).add_prefix("reading_").assign(y=y, simulated=1)
 
 
 def command() -> None:
@@ -96,7 +96,7 @@ def command() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         as_table(*correlated(300, 200)).to_csv(f"{folder}/wide.csv", index=False)
-        demo, select = seconds("demo"), seconds("select", "wide.csv", "--target", "outcome")
+        demo, select = seconds("demo"), seconds("select", "wide.csv", "--target", "y")
     print(f"demo {demo:.1f} s, select on 300 × 200 {select:.1f} s: {select / demo:.2f}×")
 
 
@@ -114,7 +114,7 @@ def prediction(vault: str | None) -> None:
     print("| predictors that matter | training eyes |", " | ".join(METHODS), "|")
     for true, eyes in itertools.product((3, 30, 0), (55, 200)):
         tables = (as_table(*correlated(eyes + 1000, 30, true, seed, 2)) for seed in range(20))
-        found = [relative(t[:eyes], external=t[eyes:], target="outcome") for t in tables]
+        found = [relative(t[:eyes], external=t[eyes:], target="y") for t in tables]
         show(f"{true} of 30", eyes, ratios=np.mean(found, axis=0))
     for eyes in (55, 200) if vault else ():
         show("vault", eyes, ratios=relative(vault, target="vault", train=eyes))

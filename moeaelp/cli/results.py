@@ -16,6 +16,7 @@ from moeaelp.runs.manifests import (
     EvaluateManifest,
     FitManifest,
     Manifest,
+    SelectManifest,
 )
 from moeaelp.runs.run import Run
 from moeaelp.settings.names import EQUATION_FILE
@@ -130,6 +131,12 @@ def _comparison(run: Run) -> None:
         _errors("With each lens's constant re-optimised on the external eyes", again)
 
 
+def _selection(run: Run) -> None:
+    print("\nThe best subset of each size, on all eyes:")
+    for row in run.subsets.itertuples():
+        _say(f"{row.size}: {row.predictors}")
+
+
 def _fit(run: Run) -> None:
     assert run.equation is not None
     print(f"\nThe equation of {run.equation['method']}:")
@@ -153,6 +160,7 @@ def _batch(run: Run) -> None:
 
 _DETAILS: dict[type[Manifest], Callable[[Run], None]] = {
     CompareManifest: _comparison,
+    SelectManifest: _selection,
     FitManifest: _fit,
     EvaluateManifest: _comparison,
     BatchManifest: _batch,

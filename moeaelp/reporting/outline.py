@@ -71,7 +71,7 @@ TOPICS = (
         "subsets",
         "The predictors",
         "predictor_shares",
-        (selected.choice_tables,),
+        (selected.fitted_tables, selected.choice_tables),
         equations=selected.recommended_equations,
         is_open=True,
     ),
@@ -105,7 +105,7 @@ TOPICS = (
         "search",
         "The search",
         "front front_spread convergence subset_front",
-        (models.search_tables, selected.fitted_tables),
+        (models.search_tables,),
     ),
     Topic(
         "paper",

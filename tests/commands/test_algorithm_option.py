@@ -2,6 +2,7 @@
 
 import moocore
 import numpy as np
+import pandas as pd
 import pytest
 
 import moeaelp
@@ -41,6 +42,16 @@ def test_a_grid_scores_the_front_that_fit_finds_against_the_reference(cohort, gr
     row = grid.algorithms.set_index(["algorithm", "seed"]).loc["nsga3", 2]
     assert row["igd_plus"] == pytest.approx(moocore.igd_plus(found, reference))
     assert row["epsilon"] == pytest.approx((found[:, None] - reference).max(2).min(0).max())
+
+
+def test_the_report_sets_the_algorithms_side_by_side(grid, tmp_path):
+    moeaelp.report(grid, out=tmp_path, formats="png", jobs=1)
+    assert "largest median hypervolume over 3 seeds" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
+    drawn = pd.read_csv(tmp_path / "figures" / "algorithms.csv").query("indicator == 'epsilon'")
+    np.testing.assert_allclose(drawn["value"], grid.algorithms["epsilon"], rtol=1e-4)
+    assert (tmp_path / "figures" / "attainment.png").exists()
 
 
 def test_attainment_runs_from_the_reference_to_the_worst_seed(grid):

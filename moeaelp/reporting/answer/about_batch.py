@@ -58,13 +58,18 @@ def _about_algorithms(view: View) -> Iterator[Finding]:
     for problem, own in view.table("algorithms").groupby("problem", sort=False):
         found = own.groupby("algorithm")[["hypervolume", "seconds"]].median()
         best, quickest = found["hypervolume"].idxmax(), found["seconds"].idxmin()
+        reach = own.groupby("algorithm")["hypervolume"].agg(["min", "max"])
+        is_clear = (
+            own["seed"].nunique() > 2 and (reach["max"].drop(best) < reach["min"][best]).all()
+        )
+        doubt = "" if is_clear else "With these seeds, the order may be chance. "
         seeds = counted(own["seed"].nunique(), "seed")
         yield Finding(
             f"{ALGORITHMS[best]} has the largest median hypervolume over {seeds}"
             + (f", with {problem}." if problem else "."),
             f"The medians run from {found['hypervolume'].min():.4f} to "
-            f"{found['hypervolume'].max():.4f} of the reference front's. {ALGORITHMS[quickest]} "
-            f"takes the least time. {start_note(view)}".strip(),
+            f"{found['hypervolume'].max():.4f} of the reference front's. {doubt}"
+            f"{ALGORITHMS[quickest]} takes the least time. {start_note(view)}".strip(),
         )
 
 

@@ -44,8 +44,8 @@ def _no_gain(view: View) -> Iterator[Finding]:
         f"No subset of the {_candidates(view)} is shown to predict better than "
         f"{baseline_words(view)}.",
         f"The MAE is {view.amount(mae.iloc[0])} without them, and "
-        f"{view.amount(mae.iloc[1:].min())} at the least with them. The subsets below may fit "
-        "these eyes by chance.",
+        f"{view.amount(mae.iloc[1:].min())} at the least with them. The best subsets may fit "
+        "these eyes only by chance.",
         "inconclusive",
     )
 

@@ -219,7 +219,7 @@ def algorithms(
 def attainment(
     run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
 ) -> pd.DataFrame:
-    """What a batch's algorithms attain over seeds. One axes for each algorithm and setting."""
+    """What a batch's algorithms attain over seeds. One axes for each setting."""
     return _draw("attainment", run, axes, methods, panel)
 
 

@@ -7,7 +7,8 @@ from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from moeaelp.reporting.figures.charts import MOST_PANELS, Chart, Legend, Panel, plot_method
 from moeaelp.reporting.figures.lettering import shortened
-from moeaelp.reporting.figures.palette import GREY, INK, Look, run_look, tint
+from moeaelp.reporting.figures.palette import GREY, Look, run_look
+from moeaelp.reporting.formatting import with_unit
 from moeaelp.reporting.tables.algorithm_grid import INDICATOR_NOTE, INDICATORS, start_note
 from moeaelp.reporting.view import View
 from moeaelp.scoring.algorithm_scores import REFERENCE
@@ -48,7 +49,7 @@ def indicator_chart(view: View) -> Chart | None:
         looks,
         view.simulated,
         rows,
-        columns=len(INDICATORS),
+        columns=2,
     )
 
 
@@ -71,25 +72,19 @@ def _paint_seeds(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Leg
 def attainment_chart(view: View) -> Chart | None:
     if not view.has("attainment"):
         return None
-    curves, looks = view.table("attainment"), _looks(view)
     units = view.table("algorithms").drop_duplicates("problem").set_index("problem")["front_unit"]
-    parts, panels = [], []
-    for problem, own in curves.groupby("problem", sort=False, dropna=False):
-        unit = f" ({units[problem]})" if units[problem] else ""
-        for name in own["algorithm"].unique()[1:]:  # after the reference
-            key = f"{name} {problem}".strip()
-            parts.append(own[own["algorithm"].isin([name, REFERENCE])].assign(panel=key))
-            title = "; ".join(filter(None, [looks[name].label, shortened(str(problem))]))
-            panels.append(Panel(f"Mean{unit}", f"SD{unit}", title, key, scale=f"of {problem}"))
+    panels = [
+        Panel(with_unit("Mean", unit), with_unit("SD", unit), shortened(problem), problem)
+        for problem, unit in units[:MOST_PANELS].items()
+    ]
+    numbers = view.table("attainment").rename(columns={"problem": "panel"})
     caption = (
-        "What each algorithm attains on the eyes that were fitted: the line is reached by half of "
-        "the seeds, and the band runs from what one seed reaches to what all do. The dotted curve "
-        "is the reference front."
+        "What each algorithm attains on the eyes that were fitted. Half of the seeds reach its "
+        "line, and its band runs from what any seed reaches to what all do."
     )
-    if len(panels) > MOST_PANELS:
-        caption += f" The first {MOST_PANELS} of {len(panels)} panels are drawn."
-    numbers = pd.concat(parts[:MOST_PANELS], ignore_index=True)
-    title, panels = "Attainment over seeds", panels[:MOST_PANELS]
+    if len(units) > MOST_PANELS:
+        caption += f" The first {MOST_PANELS} of {len(units)} panels are drawn."
+    title, looks = "Attainment over seeds", _looks(view)
     return Chart(
         "attainment",
         title,
@@ -99,23 +94,27 @@ def attainment_chart(view: View) -> Chart | None:
         panels,
         looks,
         view.simulated,
-        height=36,
+        height=60,
     )
 
 
 def _paint_bands(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Legend:
-    lines = {level: own[["f1", "f2"]].to_numpy() for level, own in numbers.groupby("level")}
-    colour = looks[numbers["algorithm"].iloc[-1]].colour
+    lines = {
+        key: own[["f1", "f2"]].to_numpy() for key, own in numbers.groupby(["algorithm", "level"])
+    }
     right, top = numbers[["f1", "f2"]].max()
 
-    def steps(level: str) -> np.ndarray:
+    def steps(algorithm: str, level: str) -> np.ndarray:
         """A boundary runs up from its first point and right from its last."""
-        f1, f2 = lines[level].T
+        f1, f2 = lines[algorithm, level].T
         return np.array([np.append(np.repeat(f1, 2), right), np.insert(np.repeat(f2, 2), 0, top)])
 
-    band = np.hstack([steps("best"), steps("worst")[:, ::-1]])
-    ax.fill(*band, color=tint(colour, 0.3), linewidth=0)
-    ax.plot(*steps("median"), color=colour, linewidth=1)
-    (line,) = ax.plot(*lines[REFERENCE].T, ":", color=INK, linewidth=0.9)
-    ax.locator_params(nbins=3)
-    return [(line, "Reference front")]
+    (line,) = ax.plot(*lines[REFERENCE, REFERENCE].T, color=GREY, linewidth=2.2)
+    legend: Legend = [(line, "Reference front")]
+    for name, look in looks.items():
+        if (name, "median") in lines:
+            band = np.hstack([steps(name, "best"), steps(name, "worst")[:, ::-1]])
+            ax.fill(*band, color=look.colour, alpha=0.3 / np.sqrt(len(looks)), linewidth=0)
+            legend.append(plot_method(ax, *steps(name, "median"), look, joined=True))
+            legend[-1][0].set_markevery(0.2)
+    return legend

@@ -38,11 +38,10 @@ def baseline_words(view: View) -> str:
 def size_tables(view: View) -> Iterator[Table]:
     if not view.has("sizes"):
         return
-    rows = view.table("sizes").merge(view.table("subsets")[["size", "predictors"]], how="left")
+    rows = view.table("sizes")
     decimals, is_first = view.decimals, rows.index == 0
     columns = {
-        "Size": rows["size"],
-        "Best subset on all eyes": rows["predictors"].fillna("(none)"),
+        "Predictors": rows["size"],
         "Held-out MAE": [number(mae, decimals) for mae in rows["held_out_mae"]],
         "Gain (95% interval)": [
             MISSING if first else estimate(row.gain, row.gain_low, row.gain_high, decimals)
@@ -59,7 +58,7 @@ def size_tables(view: View) -> Iterator[Table]:
         f"As good means within {view.limit(view.margin)} of the best, with 95% confidence.",
     )
     title = "Error for each number of predictors"
-    yield printed(view, "sizes", title, columns, *notes, labels=2)
+    yield printed(view, "sizes", title, columns, *notes)
 
 
 def fitted_tables(view: View) -> Iterator[Table]:
