@@ -334,6 +334,9 @@ class View:
         """A sentence on which errors stand behind `scores`."""
         if not self.splits or self.scheme == "external":
             return self.scored
+        if self.scheme == "hold-out":
+            group = column_words(self.settings["hold_out"])
+            return f"Each {group} was left out of the fit in turn, and then predicted."
         return (
             f"Errors are on eyes that the fit had not seen, over {counted(self.splits, 'split')} "
             f"with {self.train_eyes} eyes for fitting."

@@ -90,7 +90,7 @@ def test_an_unsettled_comparison_advises_no_change(planted):
     needed = int(run.verdicts["eyes_needed"].iloc[0])
     answer = answer_of(View(run))
     assert answer.findings[0].verdict == "inconclusive"
-    assert answer.next_step.startswith("Change nothing") and f"{needed:,} eyes" in answer.next_step
+    assert answer.next_step.startswith("Do not switch") and f"{needed:,} eyes" in answer.next_step
 
 
 def test_the_terminal_follows_the_page(planted, capsys):

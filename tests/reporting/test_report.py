@@ -42,7 +42,9 @@ def test_a_loss_to_a_formula_is_said():
     options = {"target": "refraction", "methods": "pareto,haigis", "predictions": "Kane"}
     eyes["Kane"] = eyes["refraction"] + np.random.default_rng(0).normal(0, 0.2, len(eyes))
     said = claims(moeaelp.compare(eyes, **options, **QUICK | {"splits": 10}))
-    assert said[0] == "The equation is worse than Kane, the best formula here and what you use now."
+    assert (
+        said[0] == "The equation is worse than Kane, the best formula here and the one you use now."
+    )
     assert "Least squares was not among the methods, and it may gain as much." in said
 
 

@@ -12,12 +12,12 @@ from moeaelp.runs.sharing import FEWEST_EYES
 
 _SHORT, _LONG = 22, 26  # mm
 # A bias is worth a clinician's attention from this share of the method's own MAE.
-_NOTABLE_BIAS = 1 / 3
+NOTABLE_BIAS = 1 / 3
 _MOST_GROUPS = 3
 
 
 def group_findings(view: View, rival: Rival | None) -> Iterator[Finding]:
-    remarks = list(biases(view, view.lead))
+    remarks = list(biases(view, view.lead, view.subject))
     if rival and not rival.is_targets and not remarks:
         remarks += biases(view, rival.method)
     remarks += _absent_lengths(view)
@@ -47,6 +47,8 @@ def _comparison(view: View, rival: Rival) -> tuple[str, str, str]:
         return f"It is worse than {rival.label} in eyes with {listed(lost)}.", caution, "worse"
     if won.all():
         return f"It beats {rival.label} in each group by axial length.", "", ""
+    if rival.verdict == "better" and not won.any():
+        return "No group by axial length shows the gain by itself.", "", ""
     if rival.verdict == "better":
         unproven = groups[~won]
         return f"The gain is not shown at {_lengths(unproven)}.", _errors(view, unproven), ""
@@ -70,11 +72,11 @@ def _errors(view: View, groups: pd.DataFrame) -> str:
     return f"There the MAE is {said}." if (said := listed(each)) else ""
 
 
-def biases(view: View, method: str) -> Iterator[str]:
+def biases(view: View, method: str, name: str = "") -> Iterator[str]:
     """A sentence if the errors lean one way, and one for each length where they lean otherwise."""
     table = view.table("subgroups")
     own = table[(table["method"] == method) & (table["metric"] == "mean_error")]
-    notable = _NOTABLE_BIAS * view.mae[method]
+    notable = NOTABLE_BIAS * view.mae[method]
     leaning = own[(own["value"].abs() >= notable) & (own["low"] * own["high"] > 0)]
     overall = leaning.loc[leaning["grouping"] == "all", "value"].sum()
     by_length = leaning[(leaning["grouping"] == "al") & (leaning["eyes"] >= FEWEST_EYES)]
@@ -85,7 +87,7 @@ def biases(view: View, method: str) -> Iterator[str]:
         if abs(row.value - overall) >= notable
     }
     for place, error in places.items():
-        yield f"{place}, {view.direction(error)} than {view.label(method)} predicts."
+        yield f"{place}, {view.direction(error)} than {name or view.label(method)} predicts."
 
 
 def _absent_lengths(view: View) -> Iterator[str]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from moeaelp.cohort.wording import counted, listed
-from moeaelp.reporting.answer.about_groups import group_findings, groups_lost
+from moeaelp.planning.description import SPHERE
+from moeaelp.reporting.answer.about_groups import NOTABLE_BIAS, group_findings, groups_lost
 from moeaelp.reporting.answer.doubts import comparison_doubts, run_doubts
 from moeaelp.reporting.answer.parts import Answer, Finding
 from moeaelp.reporting.contrasts import against_all
@@ -22,7 +23,7 @@ from moeaelp.reporting.rivals import (
 from moeaelp.reporting.tables.headline import headline_table
 from moeaelp.reporting.view import PARETO_METHODS, View
 from moeaelp.runs.manifests import CompareManifest, FitManifest
-from moeaelp.settings.names import LASSO, METHODS, SPARSE
+from moeaelp.settings.names import FORMULA_NAMES, LASSO, SPARSE
 
 RELATIONS = {
     "better": "better than",
@@ -32,10 +33,11 @@ RELATIONS = {
 }
 _ROLE_WORDS = {
     BEST_FORMULA: "the best formula here",
-    IN_USE: "what you use now",
+    IN_USE: "the one you use now",
     REFERENCE: "the reference",
     RUNNER_UP: "the next best",
 }
+_BY_TARGETS = "what you use now, judged by your target refractions"
 _CONTROLS = ("ols", "ridge", "lasso")
 
 
@@ -62,38 +64,44 @@ def methods_answer(view: View) -> Answer:
 def _against(view: View, rival: Rival, is_first: bool) -> Finding:
     row = rival.row
     roles = " and ".join(_ROLE_WORDS[role] for role in rival.roles if role in _ROLE_WORDS)
-    name = "your target refractions" if rival.is_targets else rival.label
-    claim = f"{capitalised(view.subject)} is {RELATIONS[row.verdict]} {name}, {roles}."
-    evidence = [_difference(view, rival)]
-    if is_first and pd.notna(row.within):
-        evidence.append(
-            f"{row.within:.0%} of eyes are within {view.limit(row.limit)}, against "
-            f"{row.within_against:.0%}."
-        )
-    if row.verdict == "equivalent":
-        evidence.append(f"A difference under {view.limit(view.margin)} counts as none.")
-    if BEST_FORMULA in rival.roles and row.verdict == "better":
-        evidence += _over_other_formulas(view, rival)
-    if rival.is_targets:
-        evidence.append(
-            f"This is over the {counted(row.eyes, 'eye')} with a target, as recorded: part of any "
-            "gap is lens steps and constants that were not optimised."
-        )
-    elif IN_USE in rival.roles and not view.settings.get("reference"):
-        evidence.append("Your first column of predictions is taken for what you use now.")
-    return Finding(claim, " ".join(evidence), row.verdict)
+    name = _BY_TARGETS if rival.is_targets else f"{rival.label}, {roles}"
+    claim = f"{capitalised(view.subject)} is {RELATIONS[row.verdict]} {name}."
+    return Finding(claim, " ".join(_evidence(view, rival, is_first)), row.verdict)
 
 
-def _difference(view: View, rival: Rival) -> str:
+def _evidence(view: View, rival: Rival, is_first: bool) -> Iterator[str]:
     row = rival.row
     size = "higher" if row.mae_difference > 0 else "lower"
     if row.mae_against > 10**-view.decimals:
         percent = 100 * abs(row.mae_difference) / row.mae_against
         size = f"{fixed(percent, 0 if percent >= 10 else 1)}% {size}"
-    return (
-        f"Its MAE is {size}: {view.amount(row.mae)} against {view.amount(row.mae_against)} "
-        f"(95% interval of the difference, {view.interval(row.low, row.high)})."
+    yield (
+        f"Its {'mean absolute error (MAE)' if is_first else 'MAE'} is {view.amount(row.mae)} "
+        f"against {view.amount(row.mae_against)}, or {size} (95% interval of the difference, "
+        f"{view.interval(row.low, row.high)})."
     )
+    if BEST_FORMULA in rival.roles and row.verdict == "better":
+        yield from _over_other_formulas(view, rival)
+    if is_first and pd.notna(row.within):
+        yield (
+            f"It puts {row.within:.0%} of eyes within {view.limit(row.limit)}, against "
+            f"{row.within_against:.0%}."
+        )
+    if row.verdict == "equivalent":
+        yield f"A difference under {view.limit(view.margin)} counts as none."
+    if rival.is_targets:
+        if row.eyes < view.table("accuracy")["eyes"].iloc[0]:
+            yield f"That is over the {counted(row.eyes, 'eye')} with a target."
+        if abs(bias := row.mean_error_against) >= NOTABLE_BIAS * row.mae_against:
+            yield f"On average, {view.direction(bias)} than the target."
+        yield "Part of any gap comes from lens steps and from constants that were not optimised."
+    elif IN_USE in rival.roles:
+        if not view.settings.get("reference"):
+            yield "The first column of predictions is taken as yours: --reference names another."
+        if view.is_fitted_here and not view.settings["constants"]:
+            yield f"Here {rival.label} has its mean error removed, which your own use may not."
+        if not is_first and row.verdict != "worse" and (lost := groups_lost(view, rival)):
+            yield f"It does worse than {rival.label} in eyes with {listed(lost)}."
 
 
 def _over_other_formulas(view: View, best: Rival) -> Iterator[str]:
@@ -101,12 +109,12 @@ def _over_other_formulas(view: View, best: Rival) -> Iterator[str]:
     gains = sorted(round(100 * (1 - view.mae[view.lead] / view.mae[name])) for name in others)
     if gains:
         by = " to ".join(map(str, dict.fromkeys([gains[0], gains[-1]])))
-        yield f"Against {counted(len(others), 'other formula')} it is {by}% lower."
+        yield f"It is {by}% lower than that of {counted(len(others), 'other formula')}."
 
 
 def _about_the_lead_in_use(view: View) -> Iterator[Finding]:
     if view.lead == view.in_use:
-        yield Finding(f"{view.subject} is also what stands for your practice here.")
+        yield Finding(f"{view.subject} is also what you use now.")
 
 
 def _against_other_fits(view: View, rivals: Sequence[Rival]) -> Iterator[Finding]:
@@ -147,21 +155,34 @@ def _next_step(view: View, rivals: Sequence[Rival]) -> str:
         return "Run “moeaelp compare” on a file of your own eyes."
     rival = next((own for own in rivals if own.verdict == "worse"), rivals[0])
     name = "your present method" if rival.is_targets else rival.label
-    if rival.verdict == "better":
+    if rival.verdict == "better" and view.lead != view.in_use:
         lost = [] if rival.is_targets else groups_lost(view, rival)
         keep = f" Prefer {name} for eyes with {listed(lost)}." if lost else ""
         return _after_a_win(view) + keep
+    if view.lead == view.in_use and rival.verdict != "worse":
+        return f"Keep {view.subject}: nothing here is shown to be better."
     if rival.verdict == "inconclusive":
         needed = rival.row.eyes_needed
-        more = f"About {int(needed):,} eyes in all" if pd.notna(needed) else "More eyes"
-        return f"Change nothing on this evidence. {more} would be needed to settle it."
+        more = f"About {int(needed):,} eyes in all" if pd.notna(needed) else "Only more eyes"
+        advice = f"Do not switch to {view.subject} on this evidence. {more} would settle it."
+        return advice + _about_constants(view, rival)
     if view.lead in view.formulas:
         return f"These eyes give no reason to prefer {view.subject} to {name}."
     advice = f"Use {name}: these eyes give no reason to prefer {view.subject}."
-    is_built_in = rival.method in view.formulas and rival.method in METHODS
-    if is_built_in and view.is_refraction:
-        advice += " “moeaelp constants” optimises its constant for your lenses."
-    return advice
+    return advice + _about_constants(view, rival)
+
+
+def _about_constants(view: View, rival: Rival) -> str:
+    """Whether the clinic stands to gain from a formula's optimised constants."""
+    table = view.table("target_verdicts")
+    beats_targets = (table.loc[table["method"] == rival.method, "verdict"] == "better").any()
+    is_optimised = view.is_fitted_here and rival.method in FORMULA_NAMES
+    if not (beats_targets and is_optimised) or view.outcome == SPHERE:
+        return ""
+    return (
+        f" With optimised constants, {rival.label} already beats your target refractions: "
+        "“moeaelp constants” gives them."
+    )
 
 
 def _after_a_win(view: View) -> str:

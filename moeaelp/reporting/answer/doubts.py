@@ -51,6 +51,8 @@ def comparison_doubts(view: View, rivals: Sequence[Rival]) -> Iterator[str]:
             "These are errors in lens position, which the formulas were not made to predict. A "
             "gain here need not improve refractions: “--target refraction” tests that."
         )
+    if view.is_refraction and view.is_fitted_here and not view.study.formulas:
+        yield "No formula was among the methods, and an optimised one may do as well."
     yield from _unequal_terms(view)
     if view.lead in PARETO_METHODS and "ols" not in view.facts.methods:
         yield "Least squares was not among the methods, and it may gain as much."
@@ -58,7 +60,7 @@ def comparison_doubts(view: View, rivals: Sequence[Rival]) -> Iterator[str]:
     if not chief:
         return
     only_built_in = all(name in METHODS for name in view.study.formulas)
-    if view.is_refraction and only_built_in and chief[0].verdict == "better":
+    if view.is_refraction and only_built_in and chief[0].verdict == "better" and view.formulas:
         yield (
             "Closed formulas such as Barrett and Kane were not tested. To test one, add its "
             "predictions as a column."
