@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from moeaelp.commands.saving import draw
+from moeaelp.commands.saving import draw, keep_edited_manuscript
 from moeaelp.errors import InputError
 from moeaelp.reporting.view import View
 from moeaelp.runs.folder import folder_for, locked_folder
@@ -42,6 +42,8 @@ def report(run: str | os.PathLike[str] | Run, settings: ReportSettings) -> Run:
             with locked_folder(path, overwrite=True) as folder:
                 return draw(saved, folder, settings, view)
         refuse_to_replace([saved], path)
+    if settings.overwrite and not settings.manuscript:
+        keep_edited_manuscript(path)
     with folder_for(view.shared.facts, path, settings.overwrite) as folder:
         folder.save(saved_part(view.shared.run))
         return draw(saved, folder, settings, view.shared)

@@ -12,6 +12,7 @@ from moeaelp.runs.folder import RunFolder, folder_for
 from moeaelp.runs.manifests import Manifest
 from moeaelp.runs.run import Run
 from moeaelp.settings.output import DrawSettings, RunSettings, TaskSettings
+from moeaelp.storage.ledger import read_ledger
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,8 +33,18 @@ def run_folder(manifest: Manifest, settings: RunSettings) -> Iterator[RunFolder 
         yield None
         return
     path = Path(os.fspath(settings.out).replace(RUN_ID, manifest.id[:8]))
+    if settings.overwrite:
+        keep_edited_manuscript(path)
     with folder_for(manifest, path, settings.overwrite) as folder:
         yield folder
+
+
+def keep_edited_manuscript(folder: Path) -> None:
+    """Whoever replaces a run does not mean to throw away the paper that they were writing."""
+    if any(name.endswith(".docx") for name in read_ledger(folder)):
+        from moeaelp.reporting.manuscript import refuse_to_lose_edits
+
+        refuse_to_lose_edits(folder, can_replace=False)
 
 
 def save_with_report(run: Run, folder: RunFolder | None, settings: DrawSettings) -> Run:

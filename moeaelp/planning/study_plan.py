@@ -15,6 +15,7 @@ from moeaelp.methods.fixed import supplied_name
 from moeaelp.methods.method import Method
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS, LensColumn, PerLens, informed_lenses, lens_groups
+from moeaelp.notices import Public
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.planning.cut_points import cut_columns, resolve_cut_points
 from moeaelp.planning.held_constants import held_constants
@@ -204,8 +205,10 @@ class StudyPlan:
             )
         if train_eyes < EYES_PER_COEFFICIENT * self.coefficient_count(eyes):
             notices.append(
-                f"{train_eyes} training eyes are fewer than {EYES_PER_COEFFICIENT} for each of "
-                f"{self.coefficient_count(eyes)} coefficients: expect unstable equations."
+                Public(
+                    f"{train_eyes} training eyes are fewer than {EYES_PER_COEFFICIENT} for each of "
+                    f"{self.coefficient_count(eyes)} coefficients: expect unstable equations."
+                )
             )
         fixed = [
             n for n in self.methods if n in FORMULAS and FORMULAS[n].main in self.settings.constants

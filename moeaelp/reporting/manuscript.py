@@ -70,8 +70,7 @@ def manuscript_files(
     yield MANUSCRIPT, file.as_bytes()
 
 
-def refuse_to_lose_edits(folder: Path) -> None:
+def refuse_to_lose_edits(folder: Path, can_replace: bool = True) -> None:
     if (path := folder / MANUSCRIPT).exists() and was_edited(path):
-        raise InputError(
-            f"{path} has been edited. Move it elsewhere, or replace it with --overwrite."
-        )
+        other_way = ", or replace it with --overwrite" if can_replace else ", or it would be lost"
+        raise InputError(f"{path} has been edited. Move it elsewhere{other_way}.")

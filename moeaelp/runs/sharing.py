@@ -30,6 +30,7 @@ _PLAIN_OPTIONS = {
     *("by", "hold_out", "errors", "preset", "algorithm", "methods", "method", "reference"),
     *("formula", "constants", "criterion", "biometer", "precision", "zero_by", "iol_model"),
     *("lens", "cut_points", "repeats", "follow_up", "min_acuity", "formats", "width"),
+    *("acuity_scale", "blank_cylinder", "date_order", "force_in", "products", "squares"),
     *("splits", "train", "seed", "margin", "population", "generations", "lane", "pupil"),
 }
 # Saved beside the report. Results for each split are not: there are enough of them, at full

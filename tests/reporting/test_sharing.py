@@ -4,6 +4,7 @@ import codecs
 import re
 import zipfile
 
+import docx
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,3 +118,14 @@ def test_a_shared_folder_never_takes_in_private_files(runs, no_report, tmp_path)
     assert (tmp_path / "a").read_bytes() == b"\1"
     with pytest.raises(InputError, match="run's own folder"):
         moeaelp.report(tmp_path)
+
+
+def test_replacing_a_run_never_takes_an_edited_manuscript_with_it(eyes, no_report, tmp_path):
+    options = {"formula": "srkt", "out": tmp_path, "overwrite": True}
+    moeaelp.constants(eyes, **options)
+    docx.Document().save(tmp_path / "manuscript.docx")
+    with (tmp_path / "written-files.txt").open("a") as ledger:
+        ledger.write("\nmanuscript.docx")
+    with pytest.raises(InputError, match="has been edited"):
+        moeaelp.constants(eyes[1:], **options)
+    assert (tmp_path / "manuscript.docx").exists()

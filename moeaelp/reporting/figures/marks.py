@@ -22,7 +22,7 @@ SHARED_BOX_CAPTION = (
     "Whiskers reach the 5th and 95th percentiles."
 )
 MOST_OUTLIERS = 60
-_CELLS = 16  # at most, along each axis
+_CELLS = 12  # at most, along each axis
 _BOX = ("low_whisker", "lower_quartile", "median", "upper_quartile", "high_whisker", "mean")
 
 
@@ -57,12 +57,16 @@ def shared_box_numbers(panels: Mapping[str, Mapping[str, Floats]]) -> pd.DataFra
     return pd.DataFrame(rows, columns=["panel", "method", "statistic", "value"])
 
 
-def counts_in_cells(x: Floats, y: Floats) -> tuple[Floats, Floats, Ints]:
-    """The centres of a coarse, round grid and the eyes in each, in place of a dot for each eye."""
+def counts_in_cells(
+    x: Floats, y: Floats, spans: tuple[float, float]
+) -> tuple[Floats, Floats, Ints]:
+    """The centres of a coarse, round grid and the eyes in each, in place of a dot for each eye.
+
+    Panels that give the same `spans` of x and y get the same grid.
+    """
     centres = []
-    for values in (x, y):
-        edges = MaxNLocator(_CELLS, steps=[1, 2, 5, 10]).tick_values(values.min(), values.max())
-        step = edges[1] - edges[0]
+    for values, span in zip((x, y), spans, strict=True):
+        step = np.diff(MaxNLocator(_CELLS, steps=[1, 2, 2.5, 5, 10]).tick_values(0, span or 1))[0]
         centres.append(np.round(values / step) * step + 0.0)
     cells, counts = np.unique(np.column_stack(centres), axis=0, return_counts=True)
     return cells[:, 0], cells[:, 1], counts

@@ -133,7 +133,8 @@ def agreement_numbers(view: View) -> pd.DataFrame:
         reach = 1.96 * error.std(ddof=1) if len(error) > 1 else np.nan
         eyes = {"kind": "eye", "mean": (observed + predicted) / 2, "error": error}
         if view.for_sharing:
-            x, y, counts = counts_in_cells((observed + predicted) / 2, error)
+            spans = float(np.ptp(observed)), float(np.ptp(view.with_eyes.errors(methods[0])))
+            x, y, counts = counts_in_cells((observed + predicted) / 2, error, spans)
             eyes = {"kind": "cell", "mean": x, "error": y, "eyes": counts}
         lines = {
             "kind": ["lower_limit", "mean_error", "upper_limit"],
