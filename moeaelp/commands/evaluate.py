@@ -37,6 +37,7 @@ from moeaelp.planning.supplied_errors import (
     supplied_columns,
     with_errors_as_predictions,
 )
+from moeaelp.planning.surprises import without_surprises
 from moeaelp.planning.training_eyes import recognised, training_eyes_of
 from moeaelp.runs.manifests import EvaluateManifest, digest, identity
 from moeaelp.runs.run import Run
@@ -271,6 +272,8 @@ def _sample(
     supplied, errors = supplied_columns(cohort, settings.predictions, settings.prediction_errors)
     if supplied:
         optional.append(AIM)
+    if target.optics:
+        optional.append("iol_power")  # with it, a refraction that cannot be right is found
     for rival in rivals.values():
         lens_numbers, lens_labels = rival.lens_needs(cohort)
         numbers += [*rival.model.needs, *lens_numbers]
@@ -284,6 +287,8 @@ def _sample(
     sample = Sample.of(cohort, numbers, labels, optional, lens_column, may_be_empty=[REFRACTION])
     if errors_only:
         return replace(sample, eyes=errors_as_predictions_of_zero(sample.eyes, errors))
+    if target.optics:
+        sample = without_surprises(sample, settings)
     if target.optics and not target.is_refraction:
         sample = sample.without(target.unusable(sample.eyes), "that the optics can solve")
     return with_errors_as_predictions(sample, supplied, errors, target)

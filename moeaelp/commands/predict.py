@@ -19,6 +19,7 @@ from moeaelp.methods.equation import Equation, load_equation
 from moeaelp.methods.model import Model
 from moeaelp.methods.notation import as_text
 from moeaelp.methods.rules import LENS, FormulaRule
+from moeaelp.methods.uncertainty.depth_shift import check_depth_against
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.planning.applying import (
     Applied,
@@ -27,7 +28,6 @@ from moeaelp.planning.applying import (
     check_one_lens,
     forced_owner,
 )
-from moeaelp.planning.depth_shift import check_depth_against
 from moeaelp.planning.sample import Sample, match_lenses, row_table
 from moeaelp.planning.saved_constants import SURGEON
 from moeaelp.planning.study_plan import check_constants_are_used

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.methods.calibration import with_learned_optics
 from moeaelp.methods.design import Design
 from moeaelp.methods.method import Fit, Method
 from moeaelp.methods.model import Model
+from moeaelp.methods.priors.calibration import with_learned_optics
 from moeaelp.methods.rules import remembered, shared
 from moeaelp.targets import Target
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.methods.calibration import calibrate
 from moeaelp.methods.design import Design, centred
 from moeaelp.methods.fitted import FittedMethod
 from moeaelp.methods.method import Fit
 from moeaelp.methods.model import Model
+from moeaelp.methods.priors.calibration import calibrate
 from moeaelp.methods.rules import Linear, columns
 from moeaelp.search.arc import exact_arc
 from moeaelp.search.choosing import choose

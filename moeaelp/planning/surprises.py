@@ -93,7 +93,9 @@ def _contradiction(observed: Floats, predicted: Floats, shift: float) -> str | N
     correlation = np.corrcoef(drawn_in)[0, 1] if np.ptp(drawn_in, axis=1).all() else 0.0
     sureness = correlation * np.sqrt(size / (1.001 - correlation**2))  # as Student's t
     none_negative = observed.min() >= 0 and np.median(observed) > 0
-    if none_negative and (sureness < -2.5 or (size >= 40 and correlation < 0.35)):
+    if none_negative and (
+        sureness < -2.5 or (size >= 2 * _FEWEST_FOR_A_PATTERN and correlation < 0.35)
+    ):
         return (
             f"None of the {size:,} is negative, although the formulas expect myopia in some. The "
             "column has probably lost its minus signs."
@@ -104,13 +106,23 @@ def _contradiction(observed: Floats, predicted: Floats, shift: float) -> str | N
             "are probably reversed, or the column holds something else, such as an error."
         )
     errors = np.abs(observed - predicted)
-    if np.median(errors) > 1.5 or (np.quantile(errors, 0.75) > 1.25 and correlation < 0.3):
+    apart = _myopes_are_elsewhere(observed, predicted) and _myopes_are_elsewhere(
+        predicted, observed
+    )
+    unrelated = correlation < 0.4 and (apart or np.quantile(errors, 0.75) > 1.25)
+    if unrelated or np.median(errors) > 1.5:
         return (
-            f"A quarter of them are over {np.quantile(errors, 0.75):.1f} D from the optimised "
-            "formulas. The refractions may be from before surgery, a column may have been sorted "
-            "apart from the others, or right and left eyes may be swapped."
+            f"They miss the optimised formulas by {errors.mean():.1f} D on average. They may be "
+            "from before surgery, a column may have been sorted apart from the others, or right "
+            "and left eyes may be swapped."
         )
     return None
+
+
+def _myopes_are_elsewhere(first: Floats, second: Floats) -> bool:
+    """Whether several eyes stand out as myopic in `first`, and most of them do not in `second`."""
+    myopic = first < np.median(first) - 1.5
+    return bool(myopic.sum() >= 3 and np.median(second[myopic]) > np.median(second) - 0.5)
 
 
 def _stop_message(eyes: Eyes, misses: Floats, far: Ints) -> str:

@@ -12,10 +12,10 @@ from scipy.special import stdtrit
 
 from moeaelp.arrays import Eyes, Floats, Ints
 from moeaelp.execution.task_records import model_terms
-from moeaelp.methods.calibration import calibrate
 from moeaelp.methods.design import Design
 from moeaelp.methods.fixed import HAIGIS_PREDICTORS
 from moeaelp.methods.model import Model
+from moeaelp.methods.priors.calibration import calibrate
 from moeaelp.methods.rules import FormulaRule, Linear, count, lens_groups
 from moeaelp.targets import Target
 

@@ -14,8 +14,8 @@ _INFLUENTIAL = 10
 @threadpool_limits.wrap(1)  # so that no table depends on the number of cores
 def influence_table(eyes: Eyes, target: Target, predictors: tuple[str, ...]) -> pd.DataFrame:
     """The eyes with the largest Cook's distance in the least-squares fit."""
-    from moeaelp.methods.calibration import with_learned_optics
     from moeaelp.methods.design import Design
+    from moeaelp.methods.priors.calibration import with_learned_optics
 
     target = with_learned_optics(eyes, target.for_training(), predictors)
     design = Design.of(eyes, target, predictors)

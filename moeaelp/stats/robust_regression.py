@@ -1,8 +1,8 @@
 """Weighted regression in which no single row, however wrong, moves the other rows' fit by much.
 
 Each row is judged by its error when it is left out, so a wrong predictor cannot hide by pulling the
-fit toward itself. Two limits then set its weight: one on the size of that error, and one on how far
-it moves the ordinary rows' predictions (bounded influence, in the manner of Krasker and Welsch).
+fit toward itself. Three limits then set its weight: on the size of that error, on its distance from
+the other rows, and on how far it moves their predictions (bounded influence).
 """
 
 from collections.abc import Callable
@@ -19,6 +19,7 @@ Solver: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
 # In SDs of the noise: an error's pull stops growing at the first, and is gone at the last.
 LEVELS_OFF, STARTS_TO_FALL, IGNORED = 2.0, 3.5, 7.0
 MOST_INFLUENCE = 4.0  # as a multiple of a typical row's
+_REMOTE = 3.0  # noise variances; a row that the others predict worse is too far away to be real
 _ORDINARY_SHARE = 0.9  # of the rows, by leverage
 _CLIPPED_VARIANCE = 0.9776  # of a standard normal variable held within ±2.5
 _LEAST_WEIGHT = 1e-8  # keeps a matrix's rank
@@ -108,7 +109,10 @@ def robust_fit(
         # With weight w a row moves the others by reach·error / (1/w + doubt), which stays below
         # the limit. A sharp clip in place of hypot would make the fit jump as a median does.
         by_influence = 1 / (np.hypot(1 + doubt, reach * error / limit) - doubt)
-        weights = np.maximum(np.minimum(_by_size(size / sd), by_influence), _LEAST_WEIGHT)
+        remote = own / kept / (_REMOTE + 10 * np.median(own / kept))
+        by_distance = 1 / np.maximum(remote, 1) ** 3
+        weights = np.min([_by_size(size / sd), by_influence, by_distance], axis=0)
+        weights = np.maximum(weights, _LEAST_WEIGHT)
         settled = np.abs(np.log((weights + 0.05) / (fit.weights + 0.05))).max() < 0.05
         if turn and settled and abs(np.log(sd / fit.sd)) < 0.02:
             break

@@ -11,8 +11,8 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 from moeaelp.arrays import Eyes, Floats
-from moeaelp.methods.calibration import POSITION_SHARE, USUAL_SLOPE, relative_variance
 from moeaelp.methods.model import Model
+from moeaelp.methods.priors.calibration import POSITION_SHARE, USUAL_SLOPE, relative_variance
 from moeaelp.methods.rules import PerLens, count, lens_groups
 from moeaelp.methods.uncertainty.likeness import Likeness, rounded
 from moeaelp.targets import Saved
