@@ -5,6 +5,7 @@ from .commands.compare import demo as demo
 from .commands.constants import constants as constants
 from .commands.evaluate import evaluate as evaluate
 from .commands.fit import fit as fit
+from .commands.plan import plan as plan
 from .commands.plot import plot as plot
 from .commands.predict import predict as predict
 from .commands.report import report as report

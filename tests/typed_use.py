@@ -17,8 +17,11 @@ if TYPE_CHECKING:
     moeaelp.report(moeaelp.batch("study.toml"))
     moeaelp.select("a.csv", max_terms=5, force_in=["al"], squares=True)
     moeaelp.simulate()
+    moeaelp.plan(difference=0.03)
+    moeaelp.plan("a.csv", predictions="Kane,Barrett", metric="sd")
     moeaelp.plot([run, "b"], figure="front", xlim=(0.1, 0.2), width=120).savefig("c.pdf")
 
+    moeaelp.plan(diference=0.03)  # type: ignore[call-arg]
     moeaelp.comapre("a.csv")  # type: ignore[attr-defined]
     moeaelp.compare("a.csv", splitz=3)  # type: ignore[call-arg]
     moeaelp.compare("a.csv", splits="three")  # type: ignore[arg-type]

@@ -18,6 +18,7 @@ from moeaelp.settings.checking import Settings
 from moeaelp.settings.cohort_reading import CheckSettings
 from moeaelp.settings.output import RunSettings, TaskSettings
 from moeaelp.settings.plotting import PlotSettings
+from moeaelp.settings.sample_size import PlanSettings
 
 RUNS = Path("moeaelp-runs")
 
@@ -59,6 +60,7 @@ COMMANDS = {
         "Score columns of predictions, a saved equation and formulas.", commands.EvaluateSettings
     ),
     "constants": Command("Optimise lens constants.", commands.ConstantsSettings),
+    "plan": Command("Find how many eyes a study needs.", PlanSettings, argument="[PILOT]"),
     "simulate": Command(
         "Write a simulated cohort with known truth.", commands.SimulateSettings, argument=None
     ),
@@ -77,6 +79,7 @@ COMMANDS = {
 _ARGUMENTS = {
     "COHORT": "A CSV, Excel or SPSS file of eyes.",
     "STUDY.toml": "Options of compare, with lists of them under grid.",
+    "[PILOT]": "A cohort, with what to score as in evaluate; or a finished run's folder.",
     "RUN": "A run's folder.",
     "RUN...": "The folder of each run.",
 }
@@ -124,11 +127,16 @@ def _register(name: str, command: Command) -> None:
             print(f"Interrupted.{resume}", file=sys.stderr)
             raise typer.Exit(130) from None
 
-    parameters = list(option_parameters(command.settings, reads_file=command.argument == "COHORT"))
+    parameters = list(
+        option_parameters(command.settings, reads_file=command.argument in ("COHORT", "[PILOT]"))
+    )
     if command.argument:
-        source = typer.Argument(metavar=command.argument, help=_ARGUMENTS[command.argument])
+        source = typer.Argument(
+            metavar=command.argument.strip("[]"), help=_ARGUMENTS[command.argument]
+        )
         kind = list[str] if command.argument.endswith("...") else str
-        parameters.insert(0, parameter("source", kind, source, inspect.Parameter.empty))
+        default = None if command.argument.startswith("[") else inspect.Parameter.empty
+        parameters.insert(0, parameter("source", kind, source, default))
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in parameters}
     epilog = (

@@ -7,6 +7,7 @@ from moeaelp.commands.saving import draw, keep_edited_manuscript
 from moeaelp.errors import InputError
 from moeaelp.reporting.view import View
 from moeaelp.runs.folder import folder_for, locked_folder
+from moeaelp.runs.manifests import PlanManifest
 from moeaelp.runs.run import Run
 from moeaelp.runs.sharing import saved_part
 from moeaelp.runs.stored_runs import load_run, read_manifest
@@ -28,6 +29,8 @@ def report(run: str | os.PathLike[str] | Run, settings: ReportSettings) -> Run:
             f"{saved.folder} holds a report for sharing, without the results that drawing needs. "
             "Give the run's own folder."
         )
+    if settings.manuscript and isinstance(saved.facts, PlanManifest):
+        raise InputError("A plan has no results for a manuscript. plan.csv has its sentence.")
     view = View(saved, settings.methods, settings.labels)  # checks them before anything is written
     path = saved.folder if settings.out is None else Path(settings.out)
     if path is None:

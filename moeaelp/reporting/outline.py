@@ -25,6 +25,7 @@ from moeaelp.reporting.tables.algorithm_grid import algorithm_tables
 from moeaelp.reporting.tables.printed import Table
 from moeaelp.reporting.tables.split_by_split import split_by_split_tables
 from moeaelp.reporting.view import View
+from moeaelp.runs.manifests import PlanManifest
 from moeaelp.runs.sharing import EyesWithheld
 
 
@@ -123,6 +124,8 @@ def outline(view: View, answer: Answer) -> list[Section]:
     """The answer's own section, and then each other that this run has anything for."""
     opening = _charts(view, [answer.figure] if answer.figure else [])
     sections = [Section(_OPENING, [], [], opening, [answer.table] if answer.table else [])]
+    if isinstance(view.facts, PlanManifest):  # it scores no eyes, so its answer is all it has
+        return sections
     for topic in TOPICS:
         charts = _charts(view, [name for name in topic.figures.split() if name != answer.figure])
         tables = [table for make in topic.tables for table in make(view) if table != answer.table]

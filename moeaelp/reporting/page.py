@@ -11,6 +11,7 @@ from moeaelp.reporting.equation_files import DISCLAIMER
 from moeaelp.reporting.figures.export import Rendering
 from moeaelp.reporting.outline import Section
 from moeaelp.reporting.view import View
+from moeaelp.runs.manifests import PlanManifest
 from moeaelp.runs.sharing import ABOUT_PRIVACY, ABOUT_SHARING
 
 _MOST_NOTICES = 6  # beside the answer; any others are under a fold in the same box
@@ -32,6 +33,12 @@ def page_html(
         notices=view.facts.notices,
         most_notices=_MOST_NOTICES,
         disclaimer=DISCLAIMER,
-        privacy=ABOUT_SHARING if view.for_sharing else ABOUT_PRIVACY,
+        privacy=_privacy(view),
     )
     return page.encode()
+
+
+def _privacy(view: View) -> str:
+    if isinstance(view.facts, PlanManifest) and not view.facts.notices:
+        return ""  # only a pilot's notices can name an eye
+    return ABOUT_SHARING if view.for_sharing else ABOUT_PRIVACY

@@ -167,6 +167,23 @@ class BatchManifest(Manifest):
     named_in_grid: list[str] = []  # the keys whose values the study file gave names to
 
 
+class PilotFacts(_Record):
+    """The first method's MAE or SD minus the second's, with its 95 % interval."""
+
+    eyes: int
+    difference: float
+    low: float
+    high: float
+
+
+class PlanManifest(Manifest):
+    title = "Eyes needed"
+
+    unit: str
+    both_eyes: float  # the share of eyes whose fellow is in the study too
+    pilot: PilotFacts | None
+
+
 MANIFESTS: dict[str, type[Manifest]] = {
     "demo": CompareManifest,
     "compare": CompareManifest,
@@ -175,6 +192,7 @@ MANIFESTS: dict[str, type[Manifest]] = {
     "evaluate": EvaluateManifest,
     "constants": ConstantsManifest,
     "batch": BatchManifest,
+    "plan": PlanManifest,
 }
 
 

@@ -94,6 +94,10 @@ TABLES = {
     "subset_front": _of_groups("size f1 f2 intercept"),
     "split_subsets": _of_groups("split size predictor certified"),
     "predictor_shares": _of_groups("size predictor share on_all_eyes"),
+    # A plan. The aim is "mae", "sd" or "fit".
+    "plan": _of_groups("aim eyes patients"),
+    "alternatives": _of_groups("aim size power eyes"),
+    "curve": _of_groups("aim eyes value"),
     # A batch
     "algorithms": _of_groups(
         "cell problem algorithm seed preset front_unit "

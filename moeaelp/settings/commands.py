@@ -129,7 +129,9 @@ class PredictSettings(WriteSettings, ApplySettings):
         return self
 
 
-class EvaluateSettings(RunSettings, ScoreSettings, ApplySettings):
+class RivalSettings(SuppliedSettings, ApplySettings):
+    """What is scored on a cohort without being fitted to it."""
+
     equation: Annotated[Converted[Source, tuple[Source, ...]], BeforeValidator(_one_or_more)] = (
         option((), "An equation.json that fit wrote, or its folder. Repeatable.")
     )
@@ -148,6 +150,10 @@ class EvaluateSettings(RunSettings, ScoreSettings, ApplySettings):
     allow_training_eyes: bool = option(
         False, "Score an equation on the eyes it was fitted to, which flatters it."
     )
+
+
+class EvaluateSettings(RunSettings, ScoreSettings, RivalSettings):
+    pass
 
 
 class ConstantsSettings(RunSettings, SuppliedSettings):

@@ -8,7 +8,7 @@ import functools
 import inspect
 import textwrap
 from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from pydantic.fields import FieldInfo
 
@@ -18,6 +18,9 @@ Options = ParamSpec("Options")
 Checked = TypeVar("Checked", bound=Settings)
 Input = TypeVar("Input")
 Result = TypeVar("Result")
+Given = TypeVar("Given", contravariant=True)
+Taken = TypeVar("Taken", contravariant=True)
+Returned = TypeVar("Returned", covariant=True)
 
 
 def command(
@@ -31,6 +34,23 @@ def command_without_input(
     settings: Callable[Options, Checked],
 ) -> Callable[[Callable[[Checked], Result]], Callable[Options, Result]]:
     """Turns `function(settings)` into `function(**options)`."""
+    return functools.partial(_with_keywords, settings)
+
+
+class _WithOptionalInput(Protocol[Given, Options, Returned]):
+    def __call__(
+        self, pilot: Given = ..., *arguments: Options.args, **options: Options.kwargs
+    ) -> Returned: ...
+
+
+class _WithSettings(Protocol[Given, Taken, Returned]):
+    def __call__(self, pilot: Given, *, settings: Taken) -> Returned: ...
+
+
+def command_with_optional_input(
+    settings: Callable[Options, Checked],
+) -> Callable[[_WithSettings[Input, Checked, Result]], _WithOptionalInput[Input, Options, Result]]:
+    """Turns `function(pilot=None, *, settings)` into `function(pilot=None, **options)`."""
     return functools.partial(_with_keywords, settings)
 
 

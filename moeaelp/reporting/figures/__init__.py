@@ -22,9 +22,11 @@ from moeaelp.reporting.figures import (
 )
 from moeaelp.reporting.figures.against_rivals import verdict_chart
 from moeaelp.reporting.figures.charts import Chart
+from moeaelp.reporting.figures.eyes_needed import sample_size_chart
 from moeaelp.reporting.figures.flow_diagram import flow_chart
 from moeaelp.reporting.figures.pareto_front import front_chart
 from moeaelp.reporting.view import View
+from moeaelp.runs.manifests import PlanManifest
 from moeaelp.runs.run import Run
 
 OneOrMoreAxes = Axes | Iterable[Axes]
@@ -54,18 +56,19 @@ CHARTS: dict[str, Callable[[View], Chart | None]] = {
     "subset_front": over_sizes.subset_front_chart,
     "algorithms": over_seeds.indicator_chart,
     "attainment": over_seeds.attainment_chart,
+    "sample_size": sample_size_chart,
 }
 __all__ = [  # noqa: RUF022  In the report's order, and written out for type checkers.
     "panel_count", "verdicts", "front", "front_spread", "convergence", "split_errors",
     "coefficients", "split_pairs", "r_squared", "shares", "error_boxes", "biometry",
     "bland_altman", "bootstrap", "calibration", "flow", "learning_curve", "predictor_sets",
-    "subset_sizes", "predictor_shares", "subset_front", "algorithms", "attainment",
+    "subset_sizes", "predictor_shares", "subset_front", "algorithms", "attainment", "sample_size",
 ]  # fmt: skip
 
 
 def panel_count(name: str, run: Run, methods: Sequence[str] = ()) -> int:
     """How many axes the figure of this name takes; 0 if the run has no such figure."""
-    chart = _chart_maker(name)(View(run, methods))
+    chart = _chart(name, View(run, methods))
     return len(chart.panels) if chart else 0
 
 
@@ -223,10 +226,17 @@ def attainment(
     return _draw("attainment", run, axes, methods, panel)
 
 
+def sample_size(
+    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+) -> pd.DataFrame:
+    """A plan's power, or its equation's error, against the eyes. One axes for each of its aims."""
+    return _draw("sample_size", run, axes, methods, panel)
+
+
 def chart_of(name: str, view: View, panel: WhichPanel = None) -> Chart:
-    chart = _chart_maker(name)(view)
+    chart = _chart(name, view)
     if chart is None:
-        drawn = ", ".join(other for other, make in CHARTS.items() if make(view))
+        drawn = ", ".join(other for other in CHARTS if _chart(other, view))
         raise InputError(
             f"This run of {view.facts.command} has nothing to draw as {name}. It has {drawn}."
         )
@@ -235,10 +245,12 @@ def chart_of(name: str, view: View, panel: WhichPanel = None) -> Chart:
     return chart if panel is None else chart.only(panel)
 
 
-def _chart_maker(name: str) -> Callable[[View], Chart | None]:
+def _chart(name: str, view: View) -> Chart | None:
     if name not in CHARTS:
         raise InputError(f"There is no figure '{name}'. The figures are {', '.join(CHARTS)}.")
-    return CHARTS[name]
+    if isinstance(view.facts, PlanManifest) and name != "sample_size":
+        return None  # it scores no eyes
+    return CHARTS[name](view)
 
 
 def _draw(
