@@ -13,6 +13,7 @@ from moeaelp.reporting.prose.sources import References
 from moeaelp.reporting.view import View
 from moeaelp.reporting.word_files import WordFile, was_edited
 from moeaelp.settings.output import DrawSettings
+from moeaelp.targets import BACK_CALCULATED, REFRACTION
 
 MANUSCRIPT = "manuscript.docx"
 _TO_THE_AUTHOR = (
@@ -51,7 +52,8 @@ def manuscript_files(
             fitted = ", fitted to all eyes," if view.is_fitted_here else ""
             file.paragraph(f"{equation.label}{fitted} was:")
             file.equation(equation.text)
-            file.paragraph(f"It holds only with these optics: {equation.optics}.")
+            if view.study.target.name in (REFRACTION, BACK_CALCULATED):
+                file.paragraph(f"It holds only with these optics: {equation.optics}.")
 
     file.heading("References")
     for reference in references.listed():

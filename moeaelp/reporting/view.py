@@ -315,7 +315,7 @@ class View:
         if isinstance(self.facts, ConstantsManifest):
             return f"In-sample: the constants were optimised on these same {eyes}."
         if isinstance(self.facts, EvaluateManifest):
-            said = f"Predictions for {eyes}."
+            said = f"Predictions were scored on {eyes}."
             if self.facts.zeroed_on == "cohort":
                 said += " In-sample: mean errors were zeroed on these same eyes."
             elif self.facts.zeroed_on:
@@ -324,7 +324,7 @@ class View:
                 said += f" In-sample: a saved equation was trained on {seen:,} of these eyes."
             return said
         if self.scheme == "external":
-            return f"Predictions for an external cohort of {eyes}, with nothing re-optimised."
+            return f"Scores are from an external cohort of {eyes}, with nothing re-optimised."
         if self.scheme == "hold-out":
             return f"Each of {eyes} was predicted with its own group left out of training."
         return f"Each of {eyes} was predicted once, in {self.folds}-fold cross-validation."

@@ -55,7 +55,7 @@ def test_the_methods_paragraph_follows_the_settings(cohort):
     text = " ".join(methods_paragraphs(View(run)))
     wanted = ["96 simulated eyes of 96 patients", "p < 0.02", "20 for 10 generations", "seed 5"]
     wanted += ["3 random splits, with 50 eyes", "from random coefficients", "The first eye"]
-    wanted += ["For Haigis, the lens constant was fitted", "For SRK/T, the lens constant was held"]
+    wanted += ["For Haigis, the lens constant was set", "For SRK/T, the lens constant was held"]
     assert [words for words in wanted if words not in text] == []
 
 

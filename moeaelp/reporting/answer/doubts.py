@@ -7,6 +7,7 @@ from moeaelp.planning.description import SPHERE
 from moeaelp.reporting.contrasts import SIGNIFICANT
 from moeaelp.reporting.formatting import p_clause
 from moeaelp.reporting.rivals import CONTROL, Rival
+from moeaelp.reporting.tables.cohorts import ONE_EYE, flow_steps
 from moeaelp.reporting.view import PARETO_METHODS, View
 from moeaelp.runs.manifests import CohortManifest, EvaluateManifest
 from moeaelp.settings.names import METHODS, SAVED_EQUATION
@@ -35,8 +36,9 @@ def run_doubts(view: View) -> Iterator[str]:
     if forced:
         yield f"You had {listed(forced, len(forced))} read. The results hold only if that is right."
     if isinstance(view.facts, CohortManifest) and view.has("flow"):
-        read = view.table("flow")["eyes"].max()
-        if (share := 1 - view.facts.eyes / read) >= _MANY_LEFT_OUT:
+        steps = flow_steps(view.table("flow"))
+        lost = sum(step.lost for step in steps if step.criterion != ONE_EYE)
+        if (share := lost / (view.facts.eyes + sum(s.lost for s in steps))) >= _MANY_LEFT_OUT:
             yield f"{share:.0%} of the eyes were left out, and the answer may not hold for them."
     if view.hidden:
         hidden = listed(map(view.label, view.hidden), most=len(view.hidden))

@@ -55,7 +55,7 @@ def outcome_sentences(view: View) -> Iterator[Sentence]:
     yield f"The outcome was {outcome}" + (f", in {view.unit}." if view.unit else ".")
     if view.outcome == SPHERE:
         yield "The cylinder was not taken into account."
-    if settings.get("blank_cylinder") == "zero":
+    if view.with_eyes.settings.get("blank_cylinder") == "zero":
         yield "A blank cylinder beside a recorded sphere was taken as zero."
     if settings["lane"] != 6:
         yield f"Refractions were corrected from a lane of {settings['lane']:g} m to 6 m."

@@ -3,19 +3,17 @@
 from collections.abc import Iterator
 
 from moeaelp.cohort.wording import listed
-from moeaelp.optics.formulas import FORMULAS
+from moeaelp.methods.priors.formula_prior import FORMULA_WEIGHTS
+from moeaelp.methods.priors.source import SOURCE_SHARE
 from moeaelp.planning.study_plan import only_selects
-from moeaelp.reporting.prose.sources import Sentence
+from moeaelp.reporting.prose.sources import LEARNED_POSITION, MAIN_PAPER, Cited, Sentence
 from moeaelp.reporting.tables.models import arc_kind, objective_names, shows_search
 from moeaelp.reporting.view import View, column_words
-from moeaelp.runs.manifests import ConstantsManifest, EvaluateManifest
 from moeaelp.settings.names import (
     ALGORITHMS,
     INNER_FOLDS,
     LASSO,
-    METHODS,
     RECOMMENDED,
-    SAVED_EQUATION,
     SPARSE,
 )
 from moeaelp.targets import BACK_CALCULATED, REFRACTION
@@ -33,71 +31,18 @@ _METHOD_IS = {
     "mlp": "a neural network, trained anew on these eyes",
     "boosting": "gradient-boosted trees, trained anew on these eyes",
 }
-_CRITERIA = {
-    "mean": "for a mean error of zero",
-    "rmse": "for the least root mean squared error",
-    "sd": "for the least SD of the error, and then for a mean error of zero",
-    "ols": "by least-squares regression of the back-calculated lens position",
-    "wls": "by weighted least-squares regression of the back-calculated lens position",
-}
 
 
-def method_sentences(view: View) -> Iterator[Sentence]:
-    facts, settings = view.study, view.settings
-    built_in = [name for name in view.formulas if name in METHODS]
-    formulas = listed(map(view.label, built_in), most=len(METHODS))
-    supplied = [view.label(name) for name in view.formulas if name not in METHODS]
-    if isinstance(view.facts, ConstantsManifest):
-        groups = "lens model and surgeon" if settings["by_surgeon"] else "lens model"
-        how = _CRITERIA[settings["criterion"]]
-        if built_in:
-            yield f"The constants of {formulas} were optimised for each {groups} {how}."
-        if supplied:
-            yield (
-                f"For {listed(supplied, most=len(supplied))}, the change of constant for each "
-                f"{groups} was estimated from the file's predictions, by Gatinel's rule."
-            )
-    elif isinstance(view.facts, EvaluateManifest):
-        yield f"We scored {listed(map(view.label, view.methods), most=len(view.methods))}."
-        if SAVED_EQUATION in view.methods:
-            yield "No saved equation's coefficients were refitted."
-        by_constant = settings["zero_by"] == "constant"
-        how = "by moving each lens's constant" if by_constant else "by subtraction"
-        yield f"Mean errors were {f'zeroed {how}' if view.facts.zeroed_on else 'left as found'}."
-    else:
-        yield from _fitted_methods(view)
-        in_dioptres = facts.target.name == "refraction"
-        given, fitted = settings["constants"], "fitted on the training eyes, for each lens"
-        if not isinstance(given, dict):
-            given, fitted = {}, f"held at a saved value where there was one, and else {fitted}"
-        held = [n for n in built_in if in_dioptres and FORMULAS[n].main in given]
-        what = "lens constant" if in_dioptres else "offset"
-        for names, how in (
-            ([n for n in built_in if n not in held], fitted),
-            (held, "held at the value given"),
-        ):
-            if names:
-                labels = listed(map(view.label, names), most=len(names))
-                yield f"For {labels}, the {what} was {how}."
-        if supplied:
-            yield (
-                f"The predictions of {listed(supplied, most=len(supplied))} came from the file, "
-                "and their mean error was zeroed on the training eyes."
-            )
-    # Zeroing replaces the constants that were given, and the report prints those that it found.
-    are_replaced = settings.get("zero") and settings["zero_by"] == "constant"
-    if isinstance(fixed := settings["constants"], dict) and fixed and not are_replaced:
-        yield f"These constants were given: {listed(f'{k} = {v:g}' for k, v in fixed.items())}."
-
-
-def _fitted_methods(view: View) -> Iterator[Sentence]:
-    facts, settings, target = view.training, view.settings, view.study.target
-    if len(view.formulas) == len(view.methods):
+def equation_sentences(view: View) -> Iterator[Sentence]:
+    """What every fitted method has in common."""
+    if not _fits_an_equation(view):
         return
-    predictors = facts.predictors
-    slopes = len(predictors)
-    if only_selects(view.facts.methods):
-        slopes = min(slopes, settings["max_terms"])
+    facts, target = view.training, view.study.target
+    predictors, slopes = facts.predictors, len(facts.predictors)
+    if only_selects(facts.methods):
+        slopes = min(slopes, view.settings["max_terms"])
+    if target.name in (REFRACTION, BACK_CALCULATED, "elp"):
+        yield Cited("Equations were fitted for the effective lens position (ELP)", MAIN_PAPER)
     if len(predictors) > MOST_PREDICTORS_NAMED:
         yield f"There were {len(predictors)} candidate predictors."
     else:
@@ -110,26 +55,72 @@ def _fitted_methods(view: View) -> Iterator[Sentence]:
             "offset was then fitted to the refractions."
         )
     if target.name in (REFRACTION, BACK_CALCULATED):
-        yield f"Lens position and refraction were related by this optics: {target.optics}."
-    toward = "the optimised formulas" if target.front_unit == "D" else "zero"
-    start = "the mean of the arc" if settings["errors"] == "absolute" else "least squares"
+        yield f"Lens position and refraction were related by these optics: {target.optics}."
+    if view.is_refraction and _has_priors(view) and view.settings["optics"] != "thin":
+        yield (
+            "The optics were learned from the training eyes alone, by robust Bayesian regression "
+            f"under a prior made from {len(FORMULA_WEIGHTS)} published formulas. Every fitted "
+            "method then used the same optics."
+        )
+    if view.settings.get("prior"):
+        yield (
+            f"An equation from another cohort made up {SOURCE_SHARE:.0%} of the prior, and the "
+            "training eyes decided how far it was trusted."
+        )
+
+
+def _interval_sentences(view: View) -> Iterator[Sentence]:
+    how = "from cross-validated errors, each scaled by its eye's modelled SD"
+    yield (
+        f"The equation's {view.settings['coverage']:.0%} prediction intervals are conformal, "
+        f"{how if _has_priors(view) else 'by the CV+ method'}."
+    )
+
+
+def method_sentences(view: View) -> Iterator[Sentence]:
+    if not _fits_an_equation(view):
+        return
+    settings = view.settings
+    if settings["errors"] == "absolute" and {"pareto", RECOMMENDED} & set(view.methods):
+        yield (
+            "The mean and the SD of the absolute error cannot both be least, and the equations "
+            "that trade one for the other form a Pareto front. Its arc is the part that runs from "
+            "least absolute deviations to least squares."
+        )
+    if RECOMMENDED in view.methods:
+        yield from _stable_sentences(view)
     meanings = _METHOD_IS | {
-        RECOMMENDED: f"{start}, with its slopes shrunk toward {toward} by Bayesian averaging over "
-        "subsets of the predictors",
         "stepwise": f"regression that enters a predictor at p < {settings['enter']:g} and removes "
         f"it at p > {settings['remove']:g}",
     }
-    for name in view.methods:
-        if name in meanings:
-            yield f"{view.label(name)} is {meanings[name]}."
+    for name in filter(meanings.__contains__, view.methods):
+        said = f"{view.label(name)} is {meanings[name]}"
+        yield Cited(said, LEARNED_POSITION) if name == "mlp" else f"{said}."
     yield from _selection_sentences(view)
-    if settings["errors"] == "absolute" and {"pareto", RECOMMENDED} & set(view.methods):
-        yield (
-            "The arc is the part of the Pareto front of mean and SD of absolute error that runs "
-            "from least absolute deviations to least squares."
-        )
-    if RECOMMENDED in view.methods:
-        yield f"{view.label(RECOMMENDED)} is calculated directly, and does not depend on NSGA-II."
+    if view.facts.kept_method:
+        yield from _interval_sentences(view)
+
+
+def _fits_an_equation(view: View) -> bool:
+    return view.is_fitted_here and len(view.formulas) < len(view.methods)
+
+
+def _has_priors(view: View) -> bool:
+    """Version 0.1 had no learned optics, no prior of this kind, and no weights for eyes."""
+    return "prior" in view.settings
+
+
+def _stable_sentences(view: View) -> Iterator[Sentence]:
+    in_dioptres = view.study.target.front_unit == "D" and view.is_refraction
+    start = "the mean of the arc" if view.settings["errors"] == "absolute" else "least squares"
+    toward = "those of the published formulas" if in_dioptres else "zero"
+    how = "by Bayesian averaging over subsets of the predictors"
+    if in_dioptres and _has_priors(view):
+        how = "under a Bayesian prior"
+    yield f"{view.label(RECOMMENDED)} is {start}, with its slopes shrunk toward {toward} {how}."
+    if _has_priors(view):
+        yield "It weights down an eye whose leave-one-out error or influence is unusually large."
+    yield "It is calculated directly, with no evolutionary search."
 
 
 def _selection_sentences(view: View) -> Iterator[Sentence]:
@@ -147,8 +138,12 @@ def _selection_sentences(view: View) -> Iterator[Sentence]:
             f"{view.label(LASSO)} is the lasso on standardised predictors, with the penalty of "
             f"least squared error in {INNER_FOLDS}-fold cross-validation by patient."
         )
-    if forced := view.settings.get("force_in"):
-        yield f"These were kept without selection or penalty: {listed(forced, most=len(forced))}."
+    if forced := view.with_eyes.settings.get("force_in"):
+        names = listed(map(column_words, forced), most=len(forced))
+        yield f"These were kept without selection or penalty: {names}."
+    for option in ("squares", "products"):
+        if view.settings.get(option):
+            yield f"The candidates included the {option} of the measurements."
     if view.has("sizes"):
         yield (
             "The best subset of each size was also scored on each split's held-out eyes. A size "
@@ -165,7 +160,7 @@ def search_sentences(view: View) -> Iterator[Sentence]:
         " to ".join(f"{n:,}" for n in budget[name].unique()) for name in budget
     )
     first, second = objective_names(view)
-    yield f"The two objectives were the {first.lower()} and the {second}."
+    yield f"The front's two objectives were the {first.lower()} and the {second}."
     if budget["generations"].max() == 0:
         yield "Their front is one point, least squares, so no search was run."
         return
@@ -176,8 +171,8 @@ def search_sentences(view: View) -> Iterator[Sentence]:
         yield "It started from random coefficients of z-scored predictors, without the arc."
     else:
         yield (
-            "It searched whitened coefficients from a start along the solutions already known, and "
-            "the front is the non-dominated union of those and its own."
+            "It searched whitened (decorrelated) coefficients, starting from the solutions already "
+            "known, and the front is the non-dominated union of those and its own."
         )
     if algorithm in ("nsga2", "pymoo-nsga2"):
         yield (

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from moeaelp.cohort.wording import counted, listed
 from moeaelp.reporting.prose.eyes import eye_sentences, outcome_sentences
-from moeaelp.reporting.prose.fitting import method_sentences, search_sentences
+from moeaelp.reporting.prose.fitting import equation_sentences, method_sentences, search_sentences
+from moeaelp.reporting.prose.formulas import formula_sentences
 from moeaelp.reporting.prose.sources import SOFTWARE, Cited, References, Sentence
 from moeaelp.reporting.prose.statistics import significance_sentences, validation_sentences
 from moeaelp.reporting.tables.grids import grid_keys
@@ -18,7 +19,7 @@ def methods_parts(view: View, references: References) -> dict[str, list[str]]:
     """The paragraphs under each heading."""
     parts = {
         "Eyes": [eye_sentences, outcome_sentences],
-        "Predictions": [method_sentences, search_sentences],
+        "Predictions": [equation_sentences, method_sentences, search_sentences, formula_sentences],
         "Statistics": [validation_sentences, significance_sentences],
     }
     if isinstance(view.facts, BatchManifest):

@@ -13,12 +13,21 @@ from moeaelp.reporting.figures import CHARTS
 from moeaelp.reporting.figures.charts import Chart
 from moeaelp.reporting.formatting import fixed, mean_and_sd, p_clause
 from moeaelp.reporting.rivals import Rival, chief_rivals, length_groups
-from moeaelp.reporting.tables import by_eye, description, grids, headline, lens_constants, models
+from moeaelp.reporting.tables import (
+    by_eye,
+    description,
+    grids,
+    headline,
+    lens_constants,
+    models,
+    selected,
+)
+from moeaelp.reporting.tables.algorithm_grid import algorithm_tables
 from moeaelp.reporting.tables.cohorts import flow_steps
 from moeaelp.reporting.tables.printed import Table
 from moeaelp.reporting.tables.split_by_split import split_by_split_tables
 from moeaelp.reporting.view import View
-from moeaelp.runs.manifests import BatchManifest
+from moeaelp.runs.manifests import BatchManifest, SelectManifest
 
 _CONCLUSIONS = {
     "better": "{lead} was better than {rival}",
@@ -50,6 +59,8 @@ def results_paragraphs(view: View, exhibits: Exhibits) -> list[str]:
     writers = [_eyes, _accuracy, _groups, _fitted]
     if isinstance(view.facts, BatchManifest):
         writers = [_batch]
+    elif isinstance(view.facts, SelectManifest):
+        writers.insert(1, _subsets)
     return [text for write in writers if (text := " ".join(write(view, exhibits)))]
 
 
@@ -111,6 +122,8 @@ def _accuracy(view: View, exhibits: Exhibits) -> Iterator[str]:
         table for table in by_eye.accuracy_tables(view) if table.name == "reoptimised_accuracy"
     ]
     yield from _shown_in("Errors with re-optimised constants are", exhibits.add(again))
+    tests = [table for table in by_eye.significance_tables(view) if table.name == "tests"]
+    yield from _shown_in("Tests of the SD and of other measures are", exhibits.add(tests))
     yield from _shown_in("Each split's errors are", exhibits.add(split_by_split_tables(view)))
 
 
@@ -119,7 +132,7 @@ def _against(view: View, rival: Rival, with_shares: bool) -> Iterator[str]:
     if rival.is_targets:
         name = f"the recorded target refractions, in {counted(row.eyes, 'eye')}"
     elif rival.method == view.best_formula and len(view.formulas) > 1:
-        name += f", the best {'other ' if view.lead in view.formulas else ''}formula"
+        name = f"the best {'other ' if view.lead in view.formulas else ''}formula ({name})"
     conclusion = _CONCLUSIONS[row.verdict].format(lead=view.label(view.lead), rival=name)
     test = f"; {p_clause(row.p)}" if pd.notna(row.p) else ""
     yield (
@@ -168,9 +181,19 @@ def _fitted(view: View, exhibits: Exhibits) -> Iterator[str]:
         yield from _shown_in("The Pareto front is", exhibits.add(figures="front"))
 
 
-def _batch(view: View, exhibits: Exhibits) -> Iterator[str]:
+def _findings(view: View) -> Iterator[str]:
     for finding in answer_of(view).findings:
         yield f"{finding.claim} {finding.evidence}".rstrip()
-    tables = [*grids.grid_tables(view), *grids.predictor_tables(view)]
-    names = exhibits.add(tables, "learning_curve predictor_sets")
+
+
+def _subsets(view: View, exhibits: Exhibits) -> Iterator[str]:
+    yield from _findings(view)
+    tables = [*selected.size_tables(view), *selected.choice_tables(view)]
+    yield from _shown_in("The subsets are", exhibits.add(tables, "subset_sizes predictor_shares"))
+
+
+def _batch(view: View, exhibits: Exhibits) -> Iterator[str]:
+    yield from _findings(view)
+    tables = [*grids.grid_tables(view), *grids.predictor_tables(view), *algorithm_tables(view)]
+    names = exhibits.add(tables, "learning_curve predictor_sets algorithms attainment")
     yield from _shown_in("The comparisons are", names)

@@ -17,10 +17,17 @@ def validation_sentences(view: View) -> Iterator[Sentence]:
         )
     elif view.scheme == "hold-out":
         column = column_words(view.settings["hold_out"])
-        yield f"Each of the {view.splits} groups of {column} was held out in turn."
+        yield f"Each of {view.splits} groups by {column} was held out in turn."
     if view.is_fitted_here and view.scheme != "external":
-        yield "A patient's eyes stayed together, and all that was fitted saw training eyes only."
-    yield view.scored
+        together = "A patient's eyes stayed together, and all" if view.knows_patients else "All"
+        yield f"{together} that was fitted saw training eyes only."
+    if view.scheme == "random":
+        yield (
+            "For the tables and figures over eyes (shares, biometry, tests), each eye "
+            f"was also predicted once, in {view.folds}-fold cross-validation."
+        )
+    elif view.scheme != "hold-out":
+        yield view.scored
 
 
 def significance_sentences(view: View) -> Iterator[Sentence]:
