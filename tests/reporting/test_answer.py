@@ -76,12 +76,12 @@ def test_the_targets_stand_for_present_practice_unless_a_formula_is_named(plante
     answer = answer_of(View(evaluated(planted)))
     rows = {row[0]: row[1:] for row in answer.table.rows}
     expected = missed.mean(), missed.std(), missed.abs().mean(), 100 * (missed.abs() <= 0.5).mean()
-    shown = [float(cell.replace("−", "-")) for cell in rows["Target refractions (in use now)"]]
+    shown = [float(cell.replace("−", "-")) for cell in rows["Target refractions: in use now"]]
     assert shown == pytest.approx(expected, rel=0.002, abs=0.0006)
     assert "600 eyes" in words_of(answer)
 
     named = answer_of(View(evaluated(planted, reference="C")))
-    assert [row[0] for row in named.table.rows] == ["A", "B (next best)", "C (in use now)"]
+    assert [row[0] for row in named.table.rows] == ["A", "B: next best", "C: in use now"]
 
 
 def test_an_unsettled_comparison_advises_no_change(planted):
@@ -97,7 +97,7 @@ def test_the_terminal_follows_the_page(planted, capsys):
     run = evaluated(planted)
     show("evaluate", run, None)
     out = capsys.readouterr().out
-    order = ["A is better than B", "B (next best)", "Next:", "Caution:", "Every method:"]
+    order = ["A is better than B", "B: next best", "Next:", "Caution:", "Every method:"]
     assert (places := [out.index(words) for words in order]) == sorted(places)
     assert out.isascii()
 

@@ -13,4 +13,4 @@ def test_the_terminal_and_the_report_are_about_one_method(methods, lead, cohort,
     run = moeaelp.compare(cohort, methods=methods, target="refraction", **QUICK)
     show("compare", run, None)
     assert View(run).lead == lead
-    assert f"\n{View(run).label(lead)}  " in capsys.readouterr().out
+    assert f"(%)\n{View(run).label(lead)}" in capsys.readouterr().out  # the table's first row

@@ -14,7 +14,7 @@ from moeaelp.reporting.rivals import chief_rivals, length_groups
 from moeaelp.reporting.view import View
 from moeaelp.runs.manifests import CohortManifest
 
-_COLUMNS = ["method", "against", "group", "mae_difference", "low", "high", "verdict"]
+_COLUMNS = ["method", "against", "group", "eyes", "mae_difference", "low", "high", "verdict"]
 _TARGETS = Look("Target refractions", GREY, "X", "full", "-")
 
 
@@ -42,9 +42,11 @@ def verdict_chart(view: View) -> Chart | None:
     looks = {}
     for line, row in enumerate(numbers.itertuples()):
         look = known.get(row.against, _TARGETS)
-        label = f"vs {look.label}" if row.group == "all" else f"at length {row.group}"
+        label = f"vs {look.label}" if row.group == "all" else f"{row.group} ({int(row.eyes):,})"
         looks[str(line)] = replace(look, label=label)
     caption = f"Left of zero, {lead} has the smaller error. Bars are 95% intervals."
+    if (numbers["group"] != "all").any():
+        caption += " Under the first rival are its groups by axial length, with their eyes."
     if view.margin:
         caption += f" Within the band, ±{view.limit(view.margin)}, a difference counts as none."
     return Chart(

@@ -24,13 +24,15 @@ _BIOMETRY = {
 
 
 def methods_that_differ(view: View) -> list[str]:
-    """The chief methods, and then the best of those whose errors are unlike any so far."""
+    """The chief methods, and then formulas and better methods whose errors are unlike theirs."""
     if view.asked_for:
         return view.featured[: 2 * _MOST_LINES]
     chosen = {method: view.errors(method) for method in view.chief_methods}
     for method in sorted(view.methods, key=view.mae.__getitem__):
         if len(chosen) >= _MOST_LINES:
             break
+        if view.formulas and method not in view.formulas and view.mae[method] > view.mae[view.lead]:
+            continue
         errors = view.errors(method)
         gaps = (np.sqrt(np.mean((errors - other) ** 2)) for other in chosen.values())
         if min(gaps) > _ALIKE * errors.std():

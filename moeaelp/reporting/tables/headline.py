@@ -16,8 +16,9 @@ def headline_table(view: View, rivals: Sequence[Rival]) -> Table:
     """The lead and its chief rivals, with the scores on which the verdicts rest."""
     metrics = {"mean_error": "Mean error", "sd": "SD", "mae": "MAE"}
     judged = [rival.row for rival in rivals if not rival.is_targets]
-    labels = [f"{rival.label} ({', '.join(rival.roles)})" for rival in rivals]
-    columns: Columns = {"Method": [view.label(view.lead), *labels]}
+    labels = [f"{rival.label}: {', '.join(rival.roles)}" for rival in rivals]
+    lead = dict.fromkeys([view.label(view.lead), view.subject])
+    columns: Columns = {"Method": [": ".join(lead), *labels]}
     for metric, heading in metrics.items():
         values = [view.scores.loc[view.lead, metric]]
         values += [getattr(rival.row, f"{metric}_against") for rival in rivals]
