@@ -92,17 +92,23 @@ def simulated(parallel, splits):
     print(pd.concat([overall, *(ratio.groupby(by).mean() for by in mae.index.names)]).round(3))
 
     print(f"\nSimulated: coverage of 90 % intervals over {splits} cohorts")
-    for target, train in itertools.product(("elp", "refraction"), (30, 55, 300)):
+    for train in (30, 55, 300):
         tables = [moeaelp.simulate(eyes=train + 200, seed=seed) for seed in range(splits)]
-        eyes = coverage(parallel, tables, train, target)
-        short, long = (eyes.query(group)["inside"].mean() for group in ("al <= 22", "al > 28"))
-        print(
-            f"{target}, {train} eyes: {eyes['inside'].mean():.3f}; "
-            f"up to 22 mm {short:.2f}, over 28 mm {long:.2f}"
-        )
+        print(f"elp, {train} eyes: {coverage(parallel, tables, train, 'elp')['inside'].mean():.3f}")
     rng = np.random.default_rng(1)
     tables = [problem(rng, 55, "many", "t3")[:255] for _ in range(splits)]
     print(f"heavy tails, 55 eyes: {coverage(parallel, tables, 55, 'y')['inside'].mean():.3f}")
+
+
+def with_and_without_prior(table, train, seed, **options):
+    """Cross-validated MAE in `train` eyes: alone, with a prior from the rest, and a false one."""
+    logging.disable()
+    shuffled, target = table.sample(frac=1, random_state=seed), options["target"]
+    own, others = shuffled[:train], shuffled[train:]
+    scrambled = others.assign(**{target: np.roll(others[target], 1)})
+    priors = [None, *(moeaelp.fit(source, **options, **QUICK) for source in (others, scrambled))]
+    runs = (moeaelp.fit(own, prior=prior, **options, **QUICK) for prior in priors)
+    return [run.accuracy.set_index("method")["mae"][STABLE] for run in runs]
 
 
 def own_cohort(parallel, arguments):
@@ -117,6 +123,15 @@ def own_cohort(parallel, arguments):
     cohort = read_cohort(arguments.cohort, ReadSettings.checked({"column": arguments.column}))
     eyes = cohort.select([*facts["predictors"], *needed_columns(cohort, target)]).eyes
     tables = [pd.DataFrame(eyes).drop(columns="row")] * arguments.splits
+    if arguments.prior:
+        options = {"target": target, "predictors": facts["predictors"]}
+        draws = range(arguments.splits)
+        call = joblib.delayed(with_and_without_prior)
+        maes = np.mean(parallel(call(tables[0], train, s, **options) for s in draws), axis=0)
+        print(
+            "MAE alone, with a prior from the other eyes, and with a scrambled one:", maes.round(3)
+        )
+        return
     eyes = coverage(parallel, tables, train, target, predictors=facts["predictors"])
     share = eyes["inside"].mean()
     print(f"Coverage of 90 % intervals with {train} training eyes: {share:.3f}")
@@ -129,6 +144,7 @@ def main():
     parser.add_argument("--column", action="append")
     parser.add_argument("--train", type=float)
     parser.add_argument("--splits", type=int, default=200)
+    parser.add_argument("--prior", action="store_true", help="measure --prior, not the coverage")
     arguments = parser.parse_args()
     with joblib.Parallel(n_jobs=-1) as parallel:
         if arguments.cohort:

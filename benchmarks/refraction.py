@@ -80,9 +80,11 @@ def accuracy(repeats):
     for size, clinic, training in each_case(repeats):
         (best, mae), found = best_formula(clinic, training), errors(clinic, training)
         long = found[:, new_eyes(clinic)["al"] > 28].mean()
-        rows[size, clinic] = best, np.abs(found).mean() / mae, long
-    table = pd.DataFrame(rows.values(), rows.keys(), ["best formula", "ratio", "over 28 mm"])
-    return table.round(3), table["ratio"].groupby(level=0).agg(["mean", "max"]).round(3)
+        limit = np.abs(errors(clinic, cohorts(clinic, 20_000, 1))).mean()
+        rows[size, clinic] = best, np.abs(found).mean() / mae, limit / mae, long
+    columns = ["best formula", "ratio", "with 20,000 eyes", "over 28 mm"]
+    table = pd.DataFrame(rows.values(), rows.keys(), columns)
+    return table.round(3), table[columns[1:3]].groupby(level=0).agg(["mean", "max"]).round(3)
 
 
 def gains(repeats):

@@ -81,6 +81,8 @@ def _contradiction(observed: Floats, predicted: Floats, shift: float) -> str | N
     size = len(observed)
     if size < _FEWEST_FOR_A_PATTERN:
         return None
+    if not np.ptp(observed) and np.std(predicted) > 0.25:
+        return f"All {size:,} are {observed[0]:g} D, so the column may hold the aim or a filler."
     if abs(shift) > _MOST_SHIFT:
         return (
             "No lens constant explains them. Check that the power is that of the implant, that the "

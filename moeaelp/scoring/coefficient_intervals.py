@@ -21,6 +21,7 @@ from moeaelp.targets import Target
 
 # A term's unbiased estimate, its standard error, and the degrees of freedom of that.
 Estimates = dict[str, tuple[float, float, int]]
+_UNKNOWN = np.nan, np.nan, 1  # where least squares has no solution
 
 
 def coefficient_intervals(
@@ -29,13 +30,14 @@ def coefficient_intervals(
     """`refits` each lack a tenth of the patients. They serve for terms that are not shrunk."""
     found = _jackknife(model, refits)
     if isinstance(model.rule, Linear):
-        if len(predictors) + len(lens_groups(eyes)[0]) + 2 > count(eyes):
-            found = dict.fromkeys(found, (np.nan, np.nan, 1))  # least squares has no solution
-        else:
+        # After --train-on, an intercept includes the offset that was fitted to refractions.
+        kept = "intercept" if model.target.train_on else ()
+        unshrunk: Estimates = {}
+        if len(predictors) + len(lens_groups(eyes)[0]) + 2 <= count(eyes):
             unshrunk = _least_squares(eyes, model.target.for_training(), predictors)
-            # After --train-on, an intercept includes the offset that was fitted to refractions.
-            skipped = "intercept" if model.target.train_on else ()
-            found |= {term: row for term, row in unshrunk.items() if not term.startswith(skipped)}
+        for term in found:
+            if not term.startswith(kept):
+                found[term] = unshrunk.get(term, _UNKNOWN)
     elif isinstance(model.rule, FormulaRule) and model.rule.formula == "haigis-triple":
         unshrunk = _least_squares(eyes, model.target, HAIGIS_PREDICTORS)
         found |= {

@@ -51,6 +51,7 @@ def test_a_lens_with_its_own_constant_is_no_surprise(clinic):
     ("spoil", "cause"),
     [
         (np.abs, "lost its minus signs"),
+        (np.zeros_like, "the aim or a filler"),
         (np.negative, "signs are probably reversed"),
         (lambda values: np.roll(values, 1), "sorted apart"),
         (lambda values: values - 11, "No lens constant"),
