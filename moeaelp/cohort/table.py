@@ -211,8 +211,9 @@ class Cohort:
             "patient": renumbered(patients) + 1,
             **({} if sides is None else {"eye": sides[tally.kept]}),
         }
+        is_whole = tally.kept.all()
         for name, field in fields.items():
-            values = field.values[tally.kept]
+            values = field.values.copy() if is_whole else field.values[tally.kept]
             eyes[name] = (
                 values if values.dtype.kind == "f" else values.astype(text_type, copy=False)
             )

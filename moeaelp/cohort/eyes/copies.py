@@ -14,6 +14,7 @@ _FEWEST_COLUMNS = 3
 # Repeats must be this many times as common as chance makes them, so that few are honest ones.
 _EXCESS = 20
 _LEVEL = 1e-3
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it loses no bit
 
 
 def first_alike(evidence: Sequence[Floats], also_equal: Sequence[NDArray[Any]] = ()) -> Ints | None:
@@ -44,13 +45,13 @@ def first_alike(evidence: Sequence[Floats], also_equal: Sequence[NDArray[Any]] =
 
 
 def _suspects(columns: Sequence[Floats]) -> Bools:
-    """Rows whose weighted sum equals another's: a quick first test, which most files end at."""
-    sums = np.zeros(len(columns[0]))
-    for place, values in enumerate(columns):
-        term = values * math.log(place + 2.5)
-        sums += np.where(np.isnan(term), math.pi**place, term)
-    ordered = np.sort(sums)
-    return np.isin(sums, ordered[1:][ordered[1:] == ordered[:-1]])
+    """Rows whose hash equals another's: a quick first test, at which most files end."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for values in columns:
+        hashes += values.view(np.uint64)
+        hashes *= _MIXER
+    ordered = np.sort(hashes)
+    return np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
 
 
 def _chance_of_a_twin(columns: Sequence[Floats]) -> Floats:
@@ -70,7 +71,7 @@ def _chance_of_a_twin(columns: Sequence[Floats]) -> Floats:
         agreeing = ((counts * (counts - 1)).sum() + 1) / (counts.sum() * (counts.sum() - 1))
         centred = np.nan_to_num(values[sample] - values[is_known].mean())
         residuals = centred - earlier @ np.linalg.lstsq(earlier, centred)[0]
-        unexplained = np.linalg.norm(residuals) / max(np.linalg.norm(centred), 1e-300)
+        unexplained = np.linalg.norm(residuals) / (np.linalg.norm(centred) + 1e-300)
         chance[is_known] *= agreeing / max(unexplained, agreeing)
         earlier = np.column_stack([earlier, centred])
     return chance

@@ -65,7 +65,8 @@ def leave_out_copies(
     """Leave out each row that repeats an earlier one in every measurement and in `fields`."""
     measured = {n: f for n, f in catalogue.canonical.items() if not COLUMNS[n].is_text}
     has_biometry = {"al", "r_front"} <= measured.keys()
-    evidence, also_equal = [], []
+    evidence: list[np.ndarray] = []
+    also_equal: list[np.ndarray] = []
     kept = slice(None) if tally.kept.all() else tally.kept
     for name, field in (measured | dict(fields)).items():
         source = catalogue.others.get(name)

@@ -129,7 +129,9 @@ class Cells:
     def _words(self) -> tuple[list[int], str]:
         """The places of the texts that do not end in a digit, and those texts as folded lines."""
         texts = self.distinct[1]
-        places = [place for place, text in enumerate(texts) if not text[-1:].isdigit()]
+        codes = np.frombuffer("\n".join(["", *texts, ""]).encode(errors="replace"), np.uint8)
+        last = codes[np.flatnonzero(codes == ord("\n"))[1:] - 1]
+        places = np.flatnonzero((last < ord("0")) | (last > ord("9"))).tolist()
         return places, folded("".join([f"\n{texts[place]}" for place in places]) + "\n")
 
     def matching(self, pattern: re.Pattern[str]) -> Bools:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from moeaelp.cohort.columns import OUTCOMES, PER_EYE
 from moeaelp.cohort.files.cells import is_blank, parse_number
@@ -71,6 +72,7 @@ def _is_value(cell: str) -> bool:
     return parse_number(cell) is not None or _DATE.match(cell) is not None
 
 
+@lru_cache(maxsize=4096)
 def known_name(cell: str) -> str:
     cell = split_index(split_legend(cell)[0])[0]
     side = sure_side(cell)

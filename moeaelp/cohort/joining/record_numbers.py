@@ -89,6 +89,11 @@ def _codes(sources: Sequence[SourceColumn]) -> list[Ints]:
     keys: list[NDArray[Any]] = [source.cells.raw for source in sources]
     is_exact = all(s.cells.is_typed and np.nanmax(s.cells.raw) < 2**53 for s in sources)
     if not is_exact:
+        cells = sources[0].cells
+        lines = "\n".join(["", *cells.distinct[1], ""]).replace(" ", "")
+        has_zeros = not lines.isascii() or _LEADING_ZEROS.search(lines) or _POINT_ZERO.search(lines)
+        if len(sources) == 1 and not (has_zeros or cells.is_typed):  # grouped already, so faster
+            return [np.where(cells.matching(_PLACEHOLDER), -1, cells.groups())]
         keys = list(map(_keys, sources))
     codes = pd.factorize(np.concatenate(keys))[0]
     return np.split(codes, np.cumsum([len(key) for key in keys])[:-1])

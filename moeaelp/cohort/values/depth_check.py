@@ -78,7 +78,7 @@ def depth_doubt(
         f"expect. If it {what.get(other, 'is from after surgery')}, give {source.option(other)}"
         f"{' (a formula then needs a column of cct too)' if needs_cornea else ''}. If it "
         f"{what[name]} and ends at the natural lens, give {source.option(name)}.",
-        odds >= np.log(_ODDS_TO_STOP),
+        odds >= np.log(_ODDS_TO_STOP * (1 + 10 / len(eyes))),  # a few eyes may be picked ones
     )
 
 

@@ -160,7 +160,7 @@ def derive(
             fields["refraction"] = combined(lambda a, b: a + lane_correction(b), refraction, lane)
             notices.append(
                 f"Refractions were moved from {distinct_values(lane)} m to 6 m, by "
-                f"{median_of(np.asarray(lane_correction(lane.values))):+.3f} D."
+                f"{lane_correction(median_of(lane.values)):+.3f} D."
             )
         notices += _wide_refraction(given, sources)
     return Derived({n: f for n, f in fields.items() if not f.is_empty}, notices, used_index)
