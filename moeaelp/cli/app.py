@@ -3,6 +3,7 @@
 import inspect
 import io
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -148,14 +149,24 @@ def _register(name: str, command: Command) -> None:
 def _run(
     name: str, command: Command, source: Any, out: str | None, options: dict[str, Any]
 ) -> None:
-    command.settings.checked(options)  # a mistyped option need not wait for the libraries to load
-    with notices_and_progress() as progress:
+    # A mistyped option need not wait for the libraries to load.
+    settings = command.settings.checked(options)
+    with notices_and_progress() as progress, _workers_for(settings):
         arguments = [source] if command.argument else []
         extra = {"progress": progress} if command.has_tasks else {}
         result = getattr(moeaelp, name)(*arguments, out=out, **extra, **options)
     from moeaelp.cli.results import show
 
     show(name, result, out or options.get("exports") or options.get("save_reading"))
+
+
+def _workers_for(settings: Settings) -> AbstractContextManager[None]:
+    """Workers load their libraries while this process loads its own, and end with the command."""
+    if not isinstance(settings, RunSettings):
+        return nullcontext()
+    from moeaelp.execution.workers import started_early
+
+    return started_early(settings.jobs, "moeaelp.reporting.figures.export")
 
 
 for _name, _command in COMMANDS.items():

@@ -101,7 +101,7 @@ def _outcomes(
     if suspects:
         notices.tell(f"A worker died. Trying {len(suspects)} unsaved tasks once more.")
     for suspect in suspects:
-        for work, outcomes in spread(do_work, [suspect], jobs, scheduler):
+        for work, outcomes in spread(do_work, [suspect], jobs, scheduler, here_too=False):
             outcome = str(outcomes) if isinstance(outcomes, WorkerDied) else outcomes[0]
             yield work, work.families[0], outcome
 

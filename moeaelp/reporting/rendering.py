@@ -15,7 +15,6 @@ from moeaelp.reporting.page import page_html
 from moeaelp.reporting.view import View
 from moeaelp.reporting.workbooks import tables_workbook
 from moeaelp.runs.files import csv_bytes, excel_csv_bytes
-from moeaelp.runs.manifests import CompareManifest
 from moeaelp.runs.sharing import rounded_for_sharing
 from moeaelp.settings.commands import ReportSettings
 from moeaelp.settings.output import DrawSettings
@@ -34,9 +33,7 @@ def render_files(view: View, settings: DrawSettings) -> Iterator[tuple[str, byte
     yield from equation_files(view)
 
     charts = [chart for section in sections for chart in section.charts]
-    # Workers repay their start only when a comparison has just started them.
-    workers_are_up = isinstance(view.facts, CompareManifest) and view.run.folder is None
-    drawn = _rendered(charts, settings, settings.jobs if workers_are_up else 1)
+    drawn = _rendered(charts, settings, settings.jobs)
     for chart in charts:
         numbers = chart.saved_numbers
         yield (

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -13,6 +14,7 @@ import pytest
 
 import moeaelp
 from moeaelp import RunError
+from moeaelp.execution import running
 from moeaelp.planning.comparison import Comparison
 from moeaelp.reporting import rendering
 from tests.support import PROGRAM, EndsItsWorker, Raises, saved_tables
@@ -117,7 +119,10 @@ def test_a_stopped_run_resumes_and_leaves_no_worker(name, moment, file, undistur
 def test_a_killed_worker_costs_nothing(file, undisturbed, tmp_path):
     with start(file, tmp_path) as program:
         wait_until(lambda: tasks_saved(tmp_path) >= 10)
-        workers(program)[0].kill()
+        [worker] = workers(program)
+        # A worker loads numba with its first task, so it then has one in hand.
+        wait_until(lambda: any("llvmlite" in part.path for part in worker.memory_maps()))
+        worker.kill()
         messages = program.stderr.read()
     assert program.returncode == 0 and b"once more" in messages
     assert saved_tables(tmp_path) == undisturbed
@@ -157,6 +162,8 @@ def test_a_failing_task_is_named_and_the_rest_finish(fault, cause, cohort, tmp_p
         return replace(sound, tasks=((split, (faulty, *families)), *rest))
 
     monkeypatch.setattr(Comparison, "study", property(with_fault))
+    # This process takes tasks too, and must not be the one that the fault ends.
+    monkeypatch.setattr(running, "spread", partial(running.spread, here_too=False))
     with pytest.raises(RunError, match=f"1 of 15 tasks failed.*\n  split 1, faulty: .*{cause}"):
         moeaelp.compare(cohort, methods="srkt", splits=3, jobs=2, out=tmp_path)
     assert tasks_saved(tmp_path) == 14 and not saved_tables(tmp_path)
