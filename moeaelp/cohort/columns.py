@@ -64,6 +64,8 @@ PARTS: dict[str, Column] = {
     "lane": Column("Length of the refraction lane", "m", 1, 8),
 }
 
+SEXES = ("female", "male")  # 0 and 1
+
 KNOWN = COLUMNS | PARTS
 
 # Read only to choose among an eye's rows and to derive columns: each tag, by its name in --column.

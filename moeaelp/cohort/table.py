@@ -111,6 +111,14 @@ class Cohort:
         return depths[0] if len(depths) == 1 and not depths[0][1].forced else None
 
     @property
+    def sex_codes(self) -> tuple[str, str]:
+        return self._catalogue.sex_codes
+
+    def read_from(self, name: str) -> tuple[str, ...]:
+        """The file's columns that give this one, by their canonical names: k1 and k2, say."""
+        return self._catalogue.read_from.get(name, (name,))
+
+    @property
     def numeric_names(self) -> list[str]:
         return self._catalogue.numeric_names
 

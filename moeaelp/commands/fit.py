@@ -68,7 +68,7 @@ class Fitting:
     plan: StudyPlan
     sample: Sample
     folds: list[Split]
-    keratometric_index: float | None
+    cohort: Cohort
 
     @classmethod
     def of(cls, cohort: Cohort, settings: FitSettings) -> "Fitting":
@@ -83,7 +83,7 @@ class Fitting:
         folds = splitting.folds(sample.eyes["patient"], settings.seed)
         if min(fold.train_eyes for fold in folds) < plan.coefficient_count(sample.eyes) + 2:
             plan.check_training(sample, min(fold.train_eyes for fold in folds))
-        return cls(settings, plan, sample, folds, cohort.keratometric_index)
+        return cls(settings, plan, sample, folds, cohort)
 
     @property
     def compared(self) -> list[str]:
@@ -175,7 +175,7 @@ class Fitting:
 
     def _equation(self, model: Model, held_out_errors: Floats) -> Equation:
         eyes = self.sample.eyes
-        index = self.keratometric_index if "r_front" in model.needs else None
+        index = self.cohort.keratometric_index if "r_front" in model.needs else None
         from_k = f"; radii from K as {1000 * (index - 1):.5g}/K" if index else ""
         return Equation(
             method=self.settings.method,
@@ -183,11 +183,12 @@ class Fitting:
             text=notation.as_text(model),
             optics=model.target.describe_optics() + from_k,
             latex=notation.as_latex(model),
-            spreadsheet=notation.as_spreadsheet(model),
             model=model,
             lens_column=self.plan.lens_column,
             lenses=self.plan.lens_eyes(eyes),
             keratometric_index=index,
+            read_from={name: self.cohort.read_from(name) for name in model.needs},
+            sex_codes=self.cohort.sex_codes,
             ranges={name: outward_range(eyes[name]) for name in model.needs},
             training_eyes=self.sample.size,
             intervals=ScaledIntervals.of(model, eyes, held_out_errors, self.settings.coverage),

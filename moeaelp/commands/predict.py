@@ -19,6 +19,7 @@ from moeaelp.methods.equation import Equation, load_equation
 from moeaelp.methods.model import Model
 from moeaelp.methods.notation import as_text
 from moeaelp.methods.rules import LENS, FormulaRule
+from moeaelp.methods.uncertainty import cautions
 from moeaelp.methods.uncertainty.depth_shift import check_depth_against
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.planning.applying import (
@@ -36,9 +37,6 @@ from moeaelp.settings.commands import PredictSettings
 from moeaelp.settings.keywords import command
 from moeaelp.targets import REFRACTION, OpticsChoice, Target
 
-POWER_STEP = 0.5  # D
-_PLAUSIBLE_POSITIONS = (2.5, 9.0)  # mm
-_FEW_EYES = 10  # with fewer, a lens's intercept leaves a power uncertain by over ±0.35 D
 _BESIDE = ("power_for_target", "predicted_refraction")
 
 
@@ -205,11 +203,9 @@ def _outcomes(
     columns = {} if target.is_refraction else {"predicted": position}
     if target.is_lens_position and (formula is None or formula.has_position):
         outside = (position <= 0) | (position >= eyes.get("al", np.inf))
-        notes["the predicted position is outside the eye"] = outside
-        low, high = _PLAUSIBLE_POSITIONS
-        notes["the predicted position is implausible: check the constants and the measurements"] = (
-            ~outside & ((position < low) | (position > high))
-        )
+        notes[cautions.OUTSIDE_THE_EYE] = outside
+        low, high = cautions.PLAUSIBLE_POSITIONS
+        notes[cautions.IMPLAUSIBLE] = ~outside & ((position < low) | (position > high))
         position = columns["predicted_elp"] = np.where(outside, np.nan, position)
     if target.optics is None:
         return columns, notes
@@ -225,9 +221,9 @@ def _outcomes(
     notes["no target_refraction, so the power aims at 0 D"] = np.isnan(aim)
     aim = np.nan_to_num(aim)
     power = model.power(eyes, position, aim)
-    lower = np.floor(power / POWER_STEP + 1e-9) * POWER_STEP
+    lower = np.floor(power / cautions.POWER_STEP + cautions.SLACK) * cautions.POWER_STEP
     steps = {"power_for_target": power}
-    for side, step in (("lower", lower), ("upper", lower + POWER_STEP)):
+    for side, step in (("lower", lower), ("upper", lower + cautions.POWER_STEP)):
         steps |= {
             f"power_{side}": step,
             f"refraction_{side}": model.refraction(eyes, position, step),
@@ -239,7 +235,7 @@ def _outcomes(
         unsolved & np.isfinite(position)
     )
     made = COLUMNS["iol_power"]
-    notes["no lens is made in this power"] = (power < made.low) | (power > made.high)
+    notes[cautions.NOT_MADE] = (power < made.low) | (power > made.high)
     return columns | {"target_refraction": aim} | steps, notes
 
 
@@ -253,17 +249,15 @@ def _uncertainty(
     low, high = equation.intervals.bounds(equation.model, eyes)
     notes["no interval: too few training eyes, or a measurement is missing"] = np.isnan(low)
     for lens, count in equation.lenses.items():
-        if count < _FEW_EYES:
+        if count < cautions.FEW_EYES:
             notes[f"{lens} had only {counted(count, 'training eye')}"] = eyes[LENS] == lens
     outside = np.zeros(len(low), dtype=bool)
     for name, (least, most) in equation.ranges.items():
-        marked = (eyes[name] < least) | (eyes[name] > most)
+        marked = (eyes[name] < least - cautions.SLACK) | (eyes[name] > most + cautions.SLACK)
         notes[f"{name} is outside the training range, {least:g} to {most:g}"] = marked
         outside |= marked
     if likeness := equation.likeness:
         unlike = (likeness.distance(eyes) > likeness.limit) & ~outside
-        notes["each measurement is in range, but together they are unlike the training eyes"] = (
-            unlike
-        )
+        notes[cautions.UNLIKE] = unlike
         outside |= unlike
     return {"low": low, "high": high, "outside_training_range": outside}

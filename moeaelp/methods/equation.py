@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field, ValidationError
 
 from moeaelp.arrays import Floats
+from moeaelp.cohort.columns import SEXES
 from moeaelp.errors import InputError
 from moeaelp.methods.fingerprints import Fingerprints
 from moeaelp.methods.model import Model
@@ -27,7 +28,8 @@ _MOST_BYTES = 50_000_000
 
 
 def _from_format_1(content: Content) -> Content:
-    """It had one kind of interval, and so did not name it."""
+    """It had one kind of interval, and so did not name it. Its formulas for a sheet go."""
+    content = {key: value for key, value in content.items() if key != "spreadsheet"}
     intervals = content.get("intervals")
     return (
         content | {"intervals": {"kind": "cv+"} | intervals}
@@ -50,11 +52,14 @@ class Equation(Saved):
     text: str
     optics: str
     latex: str
-    spreadsheet: dict[str, str]
     model: Model
     lens_column: LensColumn | None
     lenses: dict[str, int]  # those with an intercept of their own, and their training eyes
     keratometric_index: float | None  # with which K gave the training eyes' radii
+    # For the workbook, which asks for what the clinic's file had: the columns that gave each of
+    # the model's, such as acd and cct for aqd, and what stood for a sex of 0 and of 1.
+    read_from: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    sex_codes: tuple[str, str] = SEXES
     ranges: dict[str, tuple[float, float]]
     training_eyes: int
     intervals: ScaledIntervals | CvPlusIntervals = Field(discriminator="kind")

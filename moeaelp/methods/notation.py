@@ -5,12 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from moeaelp.cohort.columns import COLUMNS
-from moeaelp.cohort.wording import column_letters
 from moeaelp.methods.model import Model
-from moeaelp.methods.rules import LENS, FormulaRule, Linear, PerLens
+from moeaelp.methods.rules import FormulaRule, Linear, PerLens
 from moeaelp.optics.corrected import Correction
 from moeaelp.optics.thin import THIN_FACTOR
-from moeaelp.optics.vergence import AQUEOUS, VERTEX
 from moeaelp.settings.names import METHODS
 
 _LATEX = {
@@ -166,45 +164,9 @@ def sheet_optics(model: Model, cell: Callable[[str], str]) -> tuple[str, str, st
     return length_text, cornea_text, f"({learned.offset!r})"
 
 
-def as_spreadsheet(model: Model) -> dict[str, str]:
-    """Row 2 of a sheet, by header from column A on: "" for an input, else a formula.
-
-    Empty for a model that is not linear. A formula gives #N/A until its inputs are all numbers,
-    because a spreadsheet would take an empty cell for 0.
-    """
-    if not isinstance(model.rule, Linear):
-        return {}
-    intercept = model.rule.intercept.plus(model.offset)
-    optics = model.target.built_optics.needs if sheet_optics(model, str) else ()
-    inputs = [*model.rule.needs, LENS] if len(intercept.lenses) > 1 else [*model.rule.needs]
-    if optics:
-        inputs += [*optics, "iol_power", "target_refraction"]
-    subject = "predicted_elp" if model.target.optics else "predicted"
-    sheet = dict.fromkeys([*inputs, subject], "")
-    cell = {name: f"{column_letters(i)}2" for i, name in enumerate(sheet)}
-
-    def given(names: tuple[str, ...], formula: str) -> str:
-        cells = ",".join(cell[name] for name in names)
-        return f"=IF(COUNT({cells})={len(names)},{formula},NA())" if names else f"={formula}"
-
-    constant = repr(intercept.pooled)
-    if LENS in cell:
-        constant = "NA()"
-        for lens, value in reversed(intercept.lenses.items()):
-            quoted = lens.replace('"', '""')
-            constant = f'IF({cell[LENS]}&""="{quoted}",{value!r},{constant})'
-    terms = (f"{model.rule.coefficients[name]:+}*{cell[name]}" for name in model.rule.needs)
-    sheet[subject] = given(model.rule.needs, constant + "".join(terms))
-    if thin := sheet_optics(model, cell.__getitem__):
-        length, cornea, offset = thin
-        n, v, d = f"{AQUEOUS:g}", f"{VERTEX / 1000:g}", cell[subject]
-        behind = f"{n}/({length}-{d})"
-        wanting = f"({n}/({n}/({behind}-{cell['iol_power']})+{d})-{cornea})"
-        aim = f"({cell['target_refraction']}-{offset})"
-        sheet["predicted_refraction"] = given(
-            (*optics, "iol_power"), f"{wanting}/(1+{v}*{wanting})+{offset}"
-        )
-        sheet["power_for_target"] = given(
-            optics, f"{behind}-{n}/({n}/({cornea}+{aim}/(1-{v}*{aim}))-{d})"
-        )
-    return sheet
+def sheet_position(model: Model, cell: Callable[[str], str]) -> tuple[PerLens, str]:
+    """A linear model's intercept, and the terms to add to it as a spreadsheet formula."""
+    rule = model.rule
+    assert isinstance(rule, Linear)
+    terms = "".join(f"{rule.coefficients[name]:+}*{cell(name)}" for name in rule.needs)
+    return rule.intercept.plus(model.offset), terms

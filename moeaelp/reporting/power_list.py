@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from moeaelp.cohort.wording import column_letters
+from moeaelp.reporting.calculator.calculator_sheets import ORANGE
 from moeaelp.reporting.equation_files import DISCLAIMER
 from moeaelp.reporting.workbooks import workbook_bytes
 
@@ -31,21 +32,23 @@ def power_list_workbook(table: pd.DataFrame, about: Sequence[str]) -> bytes:
 
 def _fill(book: Any, table: pd.DataFrame, lines: Sequence[str]) -> None:
     sheet, notes = book.add_worksheet("Predictions"), book.add_worksheet("About")
-    heading = book.add_format({"bold": True, "bottom": 1})
-    number = book.add_format({"num_format": "0.00"})
+    heading = book.add_format({"bold": True, "bottom": 1, "align": "center"})
+    number = book.add_format({"num_format": "0.00", "align": "center"})
+    plain = book.add_format({"align": "center"})
     for place, (name, values) in enumerate(table.items()):
         is_float = values.dtype.kind == "f"
-        width = 60 if name == "note" else len(str(name)) + 2
+        width = 60 if name == "note" else max(len(str(name)) + 2, 7)
         if values.dtype.kind == "O" and name != "note":
             width = min(max(width, values.astype(str).str.len().max() + 2), 40)
-        sheet.set_column(place, place, width, number if is_float else None)
+        style = number if is_float else plain
+        sheet.set_column(place, place, width, None if name == "note" else style)
         sheet.write_string(0, place, name, heading)
-        for row, value in values.dropna().items():
+        for row, value in values.dropna().astype(object).items():
             # `write` would take a lens named "{=A1}" for a formula.
             write = sheet.write_string if isinstance(value, str) else sheet.write
             write(row + 1, place, value)
     has_note = {"type": "formula", "criteria": f'=${column_letters(table.shape[1] - 1)}2<>""'}
-    marked = has_note | {"format": book.add_format({"bg_color": "#FFD9A0"})}
+    marked = has_note | {"format": book.add_format(ORANGE)}
     sheet.conditional_format(1, 0, len(table), table.shape[1] - 1, marked)
     sheet.freeze_panes(1, 1)
     sheet.set_landscape()

@@ -31,7 +31,7 @@ _PLAIN_OPTIONS = {
     *("formula", "constants", "criterion", "biometer", "precision", "zero_by", "iol_model"),
     *("lens", "cut_points", "repeats", "follow_up", "min_acuity", "formats", "width"),
     *("acuity_scale", "blank_cylinder", "date_order", "force_in", "products", "squares"),
-    *("metric", "unit"),
+    *("current", "metric", "unit"),
     *("splits", "train", "seed", "margin", "population", "generations", "lane", "pupil"),
 }
 # Saved beside the report. Results for each split are not: there are enough of them, at full
@@ -50,7 +50,7 @@ _SAVED_TABLES = {
         "cohort",
     ),
     *("equations", "coefficient_intervals", "constants", "subsets", "sizes"),
-    *("group_tests", "plan", "alternatives", "curve"),
+    *("constant_changes", "group_tests", "plan", "alternatives", "curve"),
     *("cells", "contrasts", "algorithms", "reoptimised_accuracy", "reoptimised_tests"),
 }
 

@@ -9,7 +9,6 @@ import pytest
 
 import moeaelp
 from moeaelp import InputError
-from moeaelp.cohort.wording import column_letters
 from tests.support import run_program
 
 SMALL = {"population": 20, "generations": 10, "jobs": 1}
@@ -56,25 +55,12 @@ def test_training_on_a_measured_position_fits_an_offset_to_refractions(cohort):
     assert errors.std() < 0.45
 
 
-def test_the_text_and_the_spreadsheet_give_the_same_numbers(fitted, new_eyes):
+def test_the_text_gives_the_same_position(fitted, new_eyes):
     eye, expected = new_eyes.iloc[0], moeaelp.predict(new_eyes, equation=fitted).iloc[0]
     line, constants, *_ = fitted.equation["text"].splitlines()
     constant = float(re.search(rf"(\S+) for {eye['iol_model']}", constants)[1])
     value = eval(line.removeprefix("ELP = "), {"C": constant}, eye.to_dict())
     assert value == pytest.approx(expected["predicted_elp"], abs=1e-5)
-
-    cells = {
-        "IF": lambda test, a, b: a if test else b,
-        "COUNT": lambda *v: len(v),
-        "MAX": max,
-        "NA": lambda: np.nan,
-    }
-    for index, (header, formula) in enumerate(fitted.equation["spreadsheet"].items()):
-        code = formula[1:].replace('&""', "").replace("=", "==")
-        value = cells[f"{column_letters(index)}2"] = eval(code, cells) if formula else eye[header]
-        if formula:
-            assert value == pytest.approx(expected[header], abs=1e-10)
-    assert header == "power_for_target"
 
 
 @pytest.mark.parametrize("target", ["elp", "refraction"])

@@ -18,6 +18,7 @@ COMMANDS = [
     "compare eyes.csv --target refraction --methods pareto,ols --splits 2 --by iol_model {drawn}",
     "fit eyes.csv --target refraction --predictors {predictors} --out fit {drawn}",
     "predict eyes.csv --equation fit --out powers.csv",
+    "predict eyes.csv --equation fit --out powers.xlsx",
     "evaluate eyes.csv --predictions {predictions} {drawn}",
     "constants eyes.csv --formula srkt {drawn}",
 ]
@@ -89,4 +90,6 @@ def test_no_cell_is_a_formula_of_the_users(outputs):
     books = [openpyxl.load_workbook(path) for path in outputs.rglob("*.xlsx")]
     cells = [cell for book in books for sheet in book for row in sheet for cell in row]
     assert {cell.data_type for cell in cells if cell.value == "=1+1"} == {"s"}
-    assert all(cell.value.startswith("=IF(") for cell in cells if cell.data_type == "f")
+    formulas = [cell for cell in cells if cell.data_type == "f"]
+    assert {cell.parent.title for cell in formulas} == {"Calculator"}
+    assert not any(text in cell.value for cell in formulas for text in HOSTILE)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from moeaelp.cohort.columns import COLUMNS, KNOWN, OUTCOMES
+from moeaelp.cohort.columns import COLUMNS, KNOWN, OUTCOMES, SEXES
 from moeaelp.cohort.eyes.two_eyes import EyeColumns
 from moeaelp.cohort.files.cells import cell_text
 from moeaelp.cohort.headers.header_words import key_of
@@ -44,6 +44,7 @@ class ColumnCatalogue:
         self._givers = {name: pairs[0][0] for name, pairs in twins.items()}
         derived = derive(self._given, self._givers, eyes.rows, settings)
         self.canonical, self.index = derived.fields, derived.index
+        self.read_from = derived.read_from
         if eyes.sides is not None:
             self.canonical["eye"] = CheckedField(eyes.sides, ())
         self.alterations = [
@@ -70,6 +71,16 @@ class ColumnCatalogue:
                     name += " [2]"
                 self.others[name] = source
             self.names[source] = name
+
+    @property
+    def sex_codes(self) -> tuple[str, str]:
+        """What stands for 0 and for 1. A file of bare numbers does not say which sex is which."""
+        if (source := self._givers.get("sex")) is None:
+            return SEXES
+        cells, values = source.cells.numbers()[0], self.read[source].values
+        zero, one = (cells[values == value][:1] for value in (0, 1))
+        is_coded = np.isfinite([*zero, *one]).sum() == 2
+        return (f"{zero[0]:g}", f"{one[0]:g}") if is_coded else SEXES
 
     @cached_property
     def _spellings(self) -> list[dict[str, str]]:

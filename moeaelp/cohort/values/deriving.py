@@ -68,6 +68,13 @@ def parts_of(name: str) -> list[tuple[str, ...]]:
     return [route.parts for route in _routes(np.nan).get(name, [Derivation((name,))])]
 
 
+def derivation(name: str, parts: tuple[str, ...], index: float) -> Derivation:
+    """The way from `parts` to `name`, at a keratometric index."""
+    return next(
+        (way for way in _routes(index).get(name, ()) if way.parts == parts), Derivation(parts)
+    )
+
+
 def merge_twins(
     name: str, twins: list[tuple[SourceColumn, CheckedField]], rows: Ints
 ) -> CheckedField:
@@ -127,6 +134,7 @@ class Derived:
     fields: dict[str, CheckedField]  # the canonical columns
     notices: list[str]
     index: CheckedField | None  # with which K gave the radii
+    read_from: dict[str, tuple[str, ...]]  # the parts that each column takes first
 
 
 def derive(
@@ -139,12 +147,14 @@ def derive(
     fields = {name: field for name, field in given.items() if name in COLUMNS}
     index, used_index = keratometric_index(given, sources, settings), None
     notices: list[str] = []
+    read_from = {}
     for name, routes in _routes(index.values).items():
         routes = [route for route in routes if all(part in given for part in route.parts)]
         if routes and routes[0].family:
             routes = [r for r in routes if any(sources[p].forced for p in r.parts)] or routes
         if not routes:
             continue
+        read_from[name] = routes[0].parts
         ways = [(route, _follow(name, route, given, index)) for route in routes]
         fields[name] = _reconciled(name, ways, sources, rows, notices)
         if routes[0].family == "K" and name == "r_front":
@@ -163,7 +173,9 @@ def derive(
                 f"{lane_correction(median_of(lane.values)):+.3f} D."
             )
         notices += _wide_refraction(given, sources)
-    return Derived({n: f for n, f in fields.items() if not f.is_empty}, notices, used_index)
+    return Derived(
+        {n: f for n, f in fields.items() if not f.is_empty}, notices, used_index, read_from
+    )
 
 
 def _reconciled(

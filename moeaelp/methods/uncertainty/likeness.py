@@ -1,6 +1,6 @@
 """What the training eyes were like as a group, so that an eye unlike them can be told."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Self
 
 import numpy as np
@@ -64,7 +64,8 @@ class Likeness(Saved):
         return self
 
     @property
-    def _triangle(self) -> Floats:
+    def triangle(self) -> Floats:
+        """`whitening` for differences from the means, in place of z-scores."""
         triangle = np.zeros((len(self.names),) * 2)
         for i, row in enumerate(self.whitening):
             triangle[i, : i + 1] = row
@@ -72,25 +73,11 @@ class Likeness(Saved):
 
     def distance(self, eyes: Eyes) -> Floats:
         """Squared, so that its mean over the training eyes is the number of measurements."""
-        return np.sum(((columns(eyes, self.names) - self.means) @ self._triangle.T) ** 2, axis=1)
-
-    def sheet_distance(self, cell: Callable[[str], str]) -> str:
-        """`distance` as a spreadsheet formula, where `cell` gives a measurement's reference."""
-        scores = [
-            f"({cell(name)}{-mean:+})/{sd!r}"
-            for name, mean, sd in zip(self.names, self.means, self.sds, strict=True)
-        ]
-        rows = (
-            "".join(
-                f"{weight:+}*{score}" for weight, score in zip(row, scores, strict=False) if weight
-            )
-            for row in self.whitening
-        )
-        return "+".join(f"(0{row})^2" for row in rows) or "0"
+        return np.sum(((columns(eyes, self.names) - self.means) @ self.triangle.T) ** 2, axis=1)
 
     def regression(self, name: str, on: Collection[str]) -> tuple[dict[str, float], float]:
         """The slopes of one measurement on others in the training eyes, and the SD about them."""
-        root = np.linalg.pinv(self._triangle)
+        root = np.linalg.pinv(self.triangle)
         covariance, own = root @ root.T, self.names.index(name)
         given = [i for i, other in enumerate(self.names) if other in on and i != own]
         slopes = np.linalg.lstsq(covariance[np.ix_(given, given)], covariance[given, own])[0]

@@ -100,7 +100,7 @@ class ScaledIntervals(Saved):
     def sheet_reach(self, distance: str, lens: str, slope: str, cell: Callable[[str], str]) -> str:
         """The half-width as a spreadsheet formula, from the cells that hold its parts.
 
-        `distance` holds `likeness.sheet_distance`, and `lens` the eye's value of `self.lens`.
+        `distance` holds `likeness.distance`, and `lens` the eye's value of `self.lens`.
         `slope` is read only for a refraction.
         """
         if self.multiplier is None:

@@ -1,0 +1,1 @@
+"""equation.xlsx: a fitted equation as a spreadsheet that needs no moeaelp."""
