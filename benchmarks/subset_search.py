@@ -1,6 +1,6 @@
 """The subset search beside abess and stock pymoo, and pareto-sparse beside its rivals.
 
-    python benchmarks/subset_search.py quality|speed|command|prediction [--vault FILE]
+    python benchmarks/subset_search.py quality|speed|command|noise|prediction [--vault FILE]
 
 The cohorts are simulated, but for the file of --vault: icl-vault.csv of ruipinge/icl-calc.
 Times are CPU time on one core.
@@ -120,15 +120,27 @@ def prediction(vault: str | None) -> None:
         show("vault", eyes, ratios=relative(vault, target="vault", train=eyes))
 
 
+def noise() -> None:
+    """How often select claims a gain where there is none to be had."""
+    print("| eyes × candidates | cohorts | with a gain claimed | least MAE over that with none |")
+    for eyes, candidates in ((96, 10), (96, 60), (60, 200)):
+        tables = (as_table(*correlated(eyes, candidates, 0, seed)) for seed in range(20))
+        options = {"target": "y", "splits": 10, "max_terms": 5, "resamples": 100, "jobs": 1}
+        found = [moeaelp.select(table, **options).sizes for table in tables]
+        claimed = sum((sizes["against_none"] == "better").any() for sizes in found)
+        least = np.mean([s["held_out_mae"][1:].min() / s["held_out_mae"][0] for s in found])
+        print(f"| {eyes} × {candidates} | {len(found)} | {claimed} | {least:.3f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("part", choices=["quality", "speed", "command", "prediction"])
+    parser.add_argument("part", choices=["quality", "speed", "command", "noise", "prediction"])
     parser.add_argument("--vault", help="the real eyes, for prediction")
     given = parser.parse_args()
     if given.part == "prediction":
         prediction(given.vault)
     else:
-        {"quality": quality, "speed": speed, "command": command}[given.part]()
+        {"quality": quality, "speed": speed, "command": command, "noise": noise}[given.part]()
 
 
 if __name__ == "__main__":

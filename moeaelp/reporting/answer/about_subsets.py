@@ -41,10 +41,9 @@ def _candidates(view: View) -> str:
 def _no_gain(view: View) -> Iterator[Finding]:
     mae = view.table("sizes")["held_out_mae"]
     yield Finding(
-        f"No subset of the {_candidates(view)} is shown to predict better than "
-        f"{baseline_words(view)}.",
-        f"The MAE is {view.amount(mae.iloc[0])} without them, and "
-        f"{view.amount(mae.iloc[1:].min())} at the least with them. The best subsets may fit "
+        f"No subset is shown to predict better than {baseline_words(view)}.",
+        f"The search had {_candidates(view)}. The MAE is {view.amount(mae.iloc[0])} without them, "
+        f"and {view.amount(mae.iloc[1:].min())} at the least with them. The best subsets may fit "
         "these eyes only by chance.",
         "inconclusive",
     )
@@ -102,7 +101,7 @@ def _against_others(view: View) -> Iterator[Finding]:
 
 def _next_step(view: View) -> str:
     if not shows_a_gain(view):
-        return "These eyes give no reason to measure more. More eyes may show a small gain."
+        return "Change nothing on this evidence. More eyes may show a gain that these cannot."
     if view.settings["squares"] or view.settings["products"]:
         return "To save an equation with a square or a product, add that column to your file first."
     return (
@@ -122,4 +121,7 @@ def _doubts(view: View) -> Iterator[str]:
             yield "The largest size did best, so more predictors may do better: raise --max-terms."
     if facts.optics_needs:
         needs = listed(map(column_words, facts.optics_needs), most=len(facts.optics_needs))
-        yield f"Sizes count the predictors of the lens position. The optics also needs {needs}."
+        yield (
+            "Sizes count the predictors of the lens position. Every size has the same optics, "
+            f"which also needs {needs}."
+        )

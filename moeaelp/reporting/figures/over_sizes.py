@@ -34,8 +34,8 @@ def size_chart(view: View) -> Chart | None:
     shown = [name for name in (*SELECTING[1:], view.best_formula) if name and name in view.methods]
     numbers = numbers.assign(**{f"mae_{name}": view.mae[name] for name in shown})
     caption = (
-        "The fit to its own eyes improves with every predictor, but on held-out eyes the gain "
-        "stops. Each bar is the 95% interval of the difference from the best size, drawn from that "
+        "The fit to its own eyes improves with every predictor, so judge by the held-out "
+        "eyes. Each bar is the 95% interval of the difference from the best size, drawn from that "
         "size's MAE. The ring marks the smallest size that is as good as the best."
     )
     return Chart(

@@ -113,7 +113,7 @@ def choice_tables(view: View) -> Iterator[Table]:
 
 
 def recommended_equations(view: View) -> list[PrintedEquation]:
-    if not view.has("sizes"):
+    if not shows_a_gain(view):
         return []
     subsets = view.table("subsets")
     return [
