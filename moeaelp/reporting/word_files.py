@@ -23,6 +23,7 @@ _FONT = "Times New Roman"
 _PAGE, _MARGIN = (210, 297), 22  # mm, A4
 _TEXT_WIDTH = _PAGE[0] - 2 * _MARGIN
 _WIDEST_LABEL = 34  # characters, beyond which a label wraps
+_LETTER, _PADDING, _NARROWEST_LABELS = 1.6, 0.8, 25  # mm, in a table
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _CELL, _NOTE, _EQUATION = "Table Text", "Note", "Equation"
 
@@ -58,6 +59,7 @@ class WordFile:
         rows = [table.header, *table.rows]
         grid = self._document.add_table(0, len(table.header))
         grid.autofit = False
+        grid._tbl.tblPr.insert_element_before(_padding(), "w:tblLook")
         for column, width in zip(grid.columns, _widths(table), strict=True):
             column.width = Mm(width)
         style = self._document.styles[_CELL].style_id
@@ -78,6 +80,7 @@ class WordFile:
     def figure(self, number: int, chart: Chart, drawn: Rendering) -> None:
         picture = self._document.add_paragraph()
         picture.paragraph_format.keep_with_next = True
+        picture.paragraph_format.space_before = Pt(18)
         width = Mm(min(drawn.width, _TEXT_WIDTH))
         picture.add_run().add_picture(io.BytesIO(drawn.page_image), width=width)
         simulated = " (simulated eyes)" if chart.simulated else ""
@@ -129,12 +132,22 @@ def _plain(text: str) -> str:
 
 
 def _widths(table: Table) -> list[float]:
-    """In mm, by each column's longest cell. A heading is bold, and wraps between its words."""
+    """In mm. A number must not wrap, so a table that is too wide narrows its labels first."""
     needs = []
     for heading, *cells in zip(table.header, *table.rows, strict=True):
-        lengths = [*(len(word) + 2 for word in heading.split()), *map(len, cells)]
-        needs.append(min(max(lengths), _WIDEST_LABEL) + 3)
+        lengths = [*(1.1 * len(word) + 1.3 for word in heading.split()), *map(len, cells)]
+        needs.append(_LETTER * min(max(lengths), _WIDEST_LABEL) + 2 * _PADDING)
+    labels, results = needs[: table.labels], needs[table.labels :]
+    room = max(_TEXT_WIDTH - sum(results), _NARROWEST_LABELS)
+    needs = [need * min(room / sum(labels), 1) for need in labels] + results
     return [_TEXT_WIDTH * need / sum(needs) for need in needs]
+
+
+def _padding() -> object:
+    sides = "".join(
+        f'<w:{side} w:w="{Mm(_PADDING).twips}" w:type="dxa"/>' for side in ("left", "right")
+    )
+    return parse_xml(f"<w:tblCellMar {nsdecls('w')}>{sides}</w:tblCellMar>")
 
 
 def _borders(sides: tuple[str, ...]) -> object:

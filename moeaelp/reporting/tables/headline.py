@@ -72,8 +72,8 @@ def results_table(view: View) -> Table:
         rows = list(verdicts.set_index("against").loc[methods[1:]].itertuples())
         differences = (estimate(r.mae_difference, r.low, r.high, view.decimals) for r in rows)
         columns[with_unit("MAE difference", view.unit)] = ["", *differences]
-        columns["Verdict"] = ["", *(row.verdict for row in rows)]
         lead = view.label(view.lead)
+        columns[f"Verdict on {lead}"] = ["", *(row.verdict for row in rows)]
         notes.append(
             f"The difference, with its 95% interval, and the verdict are those of {lead} against "
             f"the row's method. A negative difference favours {lead}."
