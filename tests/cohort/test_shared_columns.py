@@ -48,6 +48,8 @@ def test_an_axis_called_a_is_no_a_constant():
 
 
 def test_a_prescription_in_other_orders():
+    empty = [None] * 40
+    assert_clinic(with_columns("refraction", "Postop Rx||||", SPHERE, empty, CYLINDER, empty, AXIS))
     assert_clinic(with_columns("refraction", "Postop Rx||", SPHERE, AXIS, CYLINDER))
     assert_clinic(
         with_columns("refraction", "Postop Rx||||", SPHERE, ["/"] * 40, CYLINDER, ["x"] * 40, AXIS)

@@ -48,14 +48,11 @@ def with_shared_headers(sources: list[SourceColumn]) -> list[SourceColumn]:
 
 
 def _span(sources: list[SourceColumn], first: int) -> list[SourceColumn]:
-    """A column and those beside it that have no header, or the same one."""
+    """A column and those after it that have no header, or the same one."""
     head = sources[first]
-
-    def is_under_head(step_and_source: tuple[int, SourceColumn]) -> bool:
-        step, source = step_and_source
-        return source.place == head.place + step and source.stem in ("", head.stem)
-
-    span = [source for _, source in takewhile(is_under_head, enumerate(sources[first : first + 6]))]
+    span = list(
+        takewhile(lambda source: source.stem in ("", head.stem), sources[first : first + 6])
+    )
     return [head] if any(source.forced for source in span[1:]) else span
 
 
