@@ -97,7 +97,6 @@ def _view(run: Run, runs: list[Run], settings: PlotSettings, renamed: dict[str, 
     elsewhere = {name for other in runs for name in other.facts.methods} - {*run.facts.methods}
     methods = [name for name in settings.methods if name not in elsewhere] or settings.methods
     if not methods and len(runs) > 1 and settings.figure == "front":
-        whole = View(run)
-        methods = [whole.lead, *sorted(whole.formulas, key=whole.mae.__getitem__)[:1]]
+        methods = [View(run).lead]
     labels = {name: text for name, text in renamed.items() if name in run.facts.methods}
     return View(run, methods, labels, split=settings.split)

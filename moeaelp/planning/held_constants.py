@@ -33,7 +33,7 @@ def held_constants(
         if len({own.surgeon for own in owners}) > 1:
             raise InputError(
                 f"{saved.name} has constants by surgeon, and a comparison takes one set for each "
-                "lens. Keep one surgeon's rows, or score them all with `moeaelp evaluate`."
+                "lens. Give a copy with one surgeon's rows, or use `moeaelp evaluate`."
             )
         spelt = match_lenses(np.array([own.lens for own in owners]), lenses).tolist()
         if spelt != [UNNAMED_LENS] and (lenses or len(spelt) > 1):

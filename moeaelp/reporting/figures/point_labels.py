@@ -105,7 +105,7 @@ def place_labels(
         cost += 120 * _covers(box[:, None] + _OUTWARD, curves).any(axis=1)
         cost += 25 * has_leader * _covers(others[:, None, None], leader).any(axis=2).sum(axis=0)
         # With no leader, a label close to another symbol could be taken for that one's.
-        cost += 20 * ~has_leader * _overlap(box[:, None], others + 4 * _OUTWARD).any(axis=1)
+        cost += 40 * ~has_leader * _overlap(box[:, None], others + 5 * _OUTWARD).any(axis=1)
         boxes.append(box)
         leaders.append(leader)
         costs.append(cost)

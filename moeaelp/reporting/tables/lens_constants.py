@@ -34,17 +34,19 @@ def constant_tables(view: View) -> Iterator[Table]:
         return
     columns = _whose(view, found) | {"Constant": found["name"]}
     labels = len(columns)
+    # a2 multiplies the axial length, so its fourth decimal is worth up to 0.02 D.
+    places = [4 if name in ("a1", "a2") else 3 for name in found["name"]]
     notes = ["A constant holds only with its own formula's optics, and for this clinic's devices."]
     if len(known := constants_in_use(view)):
-        columns["Current"] = [number(value, 3) for value in found["current"]]
+        columns["Current"] = list(map(number, found["current"], places))
         for origin, own in known.groupby("current_from", sort=False):
             formulas = ", ".join(map(view.label, own["formula"].unique()))
             notes.append(f"The current constants of {formulas} are {_ORIGINS[str(origin)]}.")
     columns |= {
-        "Optimised": [number(value, 3) for value in found["value"]],
+        "Optimised": list(map(number, found["value"], places)),
         "95% interval": [
-            span(row.low, row.high, 3) if row.optimised else "held fixed"
-            for row in found.itertuples()
+            span(row.low, row.high, decimals) if row.optimised else "held fixed"
+            for row, decimals in zip(found.itertuples(), places, strict=True)
         ],
         "Eyes": found["eyes"],
     }
