@@ -45,7 +45,7 @@ def chief_rivals(view: View) -> list[Rival]:
         named[RUNNER_UP] = view.best(list(rows))
     roles: dict[str, tuple[str, ...]] = {}
     for role, method in (named | {CONTROL: "ols"}).items():
-        if method in rows:
+        if method and method in rows:
             roles[method] = (*roles.get(method, ()), role)
     rivals = [Rival(view.label(method), own, rows[method]) for method, own in roles.items()]
     return [rivals[0], *_targets(view), *rivals[1:]]

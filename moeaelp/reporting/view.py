@@ -175,12 +175,12 @@ class View:
 
     @property
     def reference(self) -> str | None:
-        return getattr(self.facts, "reference", None)
+        return self.facts.reference if isinstance(self.facts, CohortManifest) else None
 
     @property
     def margin(self) -> float:
         """The difference in MAE that counts as none; 0 if the run has no such margin."""
-        return getattr(self.facts, "margin", None) or 0.0
+        return (self.facts.margin or 0.0) if isinstance(self.facts, CohortManifest) else 0.0
 
     @cached_property
     def in_use(self) -> str | None:

@@ -13,7 +13,7 @@ from moeaelp.reporting.prose.methods_text import methods_paragraphs
 from moeaelp.reporting.tables.split_by_split import split_by_split_tables
 from moeaelp.reporting.view import View
 from moeaelp.settings.output import DrawSettings
-from tests.support import QUICK
+from tests.support import QUICK, ROOT
 
 SMALL = {"formats": "png", "dpi": 150, "jobs": 1}
 ODD_NAME = "</w:t> & {Ours}, 2nd\x0b 眼"
@@ -80,6 +80,20 @@ def test_the_methods_claim_nothing_that_the_cohort_does_not_show(document):
     assert "with age of at least 65 years" in text
     assert "did not identify patients" in text and not re.search(r"of \d+ patients", text)
     assert "Okafor" not in text and "--where" not in text and not re.search(r"\brows? \d", text)
+
+
+def test_the_methods_tell_how_the_optics_was_found(cohort, runs):
+    def methods(run):
+        return " ".join(methods_paragraphs(View(run).shared))
+
+    options = {"target": "refraction", "methods": "pareto-stable", **QUICK}
+    learned, weighted, borrowed = "optics were learned", "weights down", "another cohort"
+    with_prior = methods(moeaelp.compare(cohort, prior=runs["fit"], **options))
+    assert learned in with_prior and weighted in with_prior and borrowed in with_prior
+    thin = methods(moeaelp.compare(cohort, optics="thin", **options))
+    assert weighted in thin and learned not in thin and borrowed not in thin
+    old = methods(moeaelp.load_run(ROOT / "tests/fixtures/format-1/fit"))
+    assert "CV+" in old and learned not in old and weighted not in old
 
 
 def test_the_flow_diagram_counts_each_criterion(run, eyes):

@@ -85,7 +85,7 @@ def _eyes(view: View, exhibits: Exhibits) -> Iterator[str]:
         yield f"All {used} were included{where}."
     cohort = view.table("cohort").set_index("column")
     summaries = [
-        f"{words} was {mean_and_sd(*cohort.loc[name, ['mean', 'sd']], places)} {unit}"
+        f"{words} was {mean_and_sd(cohort['mean'][name], cohort['sd'][name], places)} {unit}"
         for name, words, places, unit in (
             ("age", "age", 1, "years"),
             ("al", "axial length", 2, "mm"),

@@ -44,7 +44,9 @@ def length_tables(view: View) -> Iterator[Table]:
         "Axial length": bias["group"],
         "Method": map(view.label, bias["method"]),
         "Eyes": bias["eyes"],
-        with_unit("Mean error", view.unit): [estimate(*row, view.decimals) for row in bounds],
+        with_unit("Mean error", view.unit): [
+            estimate(value, low, high, view.decimals) for value, low, high in bounds
+        ],
         with_unit("MAE", view.unit): [number(value, view.decimals) for value in mae["value"]],
     }
     notes = view.direction_note, "In brackets, 95% intervals.", view.scored
