@@ -93,7 +93,8 @@ class StudyPlan:
         if with_default_formulas and target.is_lens_position:
             methods = list(dict.fromkeys([*methods, *_rivals(cohorts, target, predictors)]))
         formulas = [FORMULAS[name] for name in methods if name in FORMULAS]
-        constants, names, held = settings.constants, [formula.name for formula in formulas], {}
+        constants, names = settings.constants, [formula.name for formula in formulas]
+        held: dict[str, dict[str, PerLens]] = {}
         if not isinstance(constants, dict):
             held, about_held = held_constants(constants, cohort, target, names)
             constants, notices = {}, notices + about_held

@@ -40,7 +40,8 @@ def _overlaid(charts: Sequence[Chart], names: Sequence[str]) -> Chart:
 
 def _side_by_side(charts: Sequence[Chart], names: Sequence[str]) -> Chart:
     """A column for each run. Panels that show the same thing get the same scale."""
-    parts, panels = {}, []
+    parts: dict[str, tuple[Chart, Panel]] = {}
+    panels = []
     for place in range(max(len(chart.panels) for chart in charts)):
         for chart, name in zip(charts, names, strict=True):
             for panel in chart.panels[place : place + 1]:

@@ -238,7 +238,8 @@ def _make_opaque(figure: Figure) -> None:
         for line in ax.lines:
             if alpha := line.get_alpha():
                 line.set(color=tint(line.get_color(), alpha), alpha=None)
-        for shape in (*ax.collections, *ax.patches):
+        shapes: list[Any] = [*ax.collections, *ax.patches]
+        for shape in shapes:
             faces, edges = (
                 [tint(c[:3], c[3]) if c[3] else "none" for c in to_rgba_array(colours)] or ["none"]
                 for colours in (shape.get_facecolor(), shape.get_edgecolor())

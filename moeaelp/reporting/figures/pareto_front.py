@@ -1,5 +1,7 @@
 """The Pareto front on the training eyes, beside what the same methods do on held-out eyes."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -32,9 +34,9 @@ _INSET = (0.6, 0.58, 0.38, 0.39)  # left, bottom, width and height, as shares of
 _CLEAR_OF_INSET = (0.5, 0.47)  # where its tick labels begin
 
 
-def objective_axes(view: View) -> list[str]:
-    unit = view.study.target.front_unit
-    return [axis_label(view, name, unit) for name in objective_names(view)]
+def objective_axes(view: View) -> tuple[str, str]:
+    x, y = (axis_label(view, name, view.study.target.front_unit) for name in objective_names(view))
+    return x, y
 
 
 def _of_split(view: View, name: str) -> pd.DataFrame:
@@ -189,7 +191,11 @@ def _paint_fronts(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look], scale
     if "run" in numbers:
         legend: Legend = []
         for own, look in by_run(numbers[numbers["part"].isin([CERTIFIED, UNCERTIFIED])], looks):
-            style = {"color": look.colour, "linestyle": look.dash, "linewidth": 1.4 * scale}
+            style: dict[str, Any] = {
+                "color": look.colour,
+                "linestyle": look.dash,
+                "linewidth": 1.4 * scale,
+            }
             if len(own) == 1:
                 style = look.points | {"fillstyle": "none", "markersize": 9 * scale}
             legend.append((ax.plot(own["f1"], own["f2"], **style)[0], look.label))
@@ -202,10 +208,20 @@ def _paint_fronts(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look], scale
         corners = [(front[0, 0], far), *front, (far, front[-1, 1]), (far, far)]
         ax.fill(*np.transpose(corners), color=_DOMINATED, linewidth=0, zorder=0)
     if len(front) == 1:
-        ring = {"marker": "o", "markersize": 8.5 * scale, "fillstyle": "none", "linestyle": "none"}
+        ring: dict[str, Any] = {
+            "marker": "o",
+            "markersize": 8.5 * scale,
+            "fillstyle": "none",
+            "linestyle": "none",
+        }
         ax.plot(*front.T, color=_FRONT_COLOUR, **ring)
         return []
-    dots = {"marker": "o", "markersize": 2.1 * scale, "markeredgewidth": 0, "linestyle": "none"}
+    dots: dict[str, Any] = {
+        "marker": "o",
+        "markersize": 2.1 * scale,
+        "markeredgewidth": 0,
+        "linestyle": "none",
+    }
     legend = []
     if (searched := parts == UNCERTIFIED).any():
         (line,) = ax.plot(*points[searched].T, color=tint(_FRONT_COLOUR, 0.65), **dots)
@@ -272,7 +288,11 @@ def _paint_held_out(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> 
         values = spread_values[own]
         if (spread["part"].to_numpy()[own] == "split").any():
             heights = row + np.linspace(-0.24, 0.24, len(values))
-            dots = {"color": tint(style["color"], 0.5), "markersize": 2, "markeredgewidth": 0}
+            dots: dict[str, Any] = {
+                "color": tint(style["color"], 0.5),
+                "markersize": 2,
+                "markeredgewidth": 0,
+            }
             ax.plot(values, heights, "o", rasterized=len(values) > MOST_VECTOR_POINTS, **dots)
         else:
             ax.plot(values, [row] * len(values), color=style["color"], linewidth=1.1)
@@ -280,7 +300,7 @@ def _paint_held_out(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> 
             style = style | {"markeredgecolor": INK, "markeredgewidth": 0.5}
         elif style["fillstyle"] == "none":
             style = style | {"fillstyle": "full", "markerfacecolor": "white"}
-        ax.plot(mean["f1"], row, zorder=4, **style | {"markersize": 5.5})
+        ax.plot(mean["f1"], row, zorder=4, **style)[0].set_markersize(5.5)
         _write_beside(ax, row, [f"{mean[name]:.{decimals}f}" for name in ("f1", "f2")], INK)
     _write_beside(ax, -0.75, ["Mean", "SD"], "#666666")
     ax.axvline(means["f1"].iloc[0], color=GREY, linewidth=0.5, linestyle=(0, (2, 1.5)), zorder=1)

@@ -130,8 +130,9 @@ def place_labels(
 
 
 def _covers(boxes: Floats, points: Floats) -> Bools:
-    return ((boxes[..., :2] <= points) & (points <= boxes[..., 2:])).all(axis=-1)
+    return np.asarray(((boxes[..., :2] <= points) & (points <= boxes[..., 2:])).all(axis=-1))
 
 
 def _overlap(boxes: Floats, others: Floats) -> Bools:
-    return ((boxes[..., :2] < others[..., 2:]) & (others[..., :2] < boxes[..., 2:])).all(axis=-1)
+    in_each_direction = (boxes[..., :2] < others[..., 2:]) & (others[..., :2] < boxes[..., 2:])
+    return np.asarray(in_each_direction.all(axis=-1))

@@ -137,7 +137,8 @@ def _paint_trace(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Leg
     for own, look in by_run(numbers, looks) or [(numbers, Look("", INK, "o", "full", "-"))]:
         band: dict = {"color": look.colour, "alpha": 0.16, "linewidth": 0}
         ax.fill_between(own["generation"], own["min"], own["max"], **band)
-        (line,) = ax.plot(own["generation"], own["median"], **look.curve | {"markersize": 1.5})
+        (line,) = ax.plot(own["generation"], own["median"], **look.curve)
+        line.set_markersize(1.5)
         legend += [(line, look.label)] if look.label else []
     ax.set_xscale("log")
     decades = [10**power for power in range(len(str(numbers["generation"].max())))]
