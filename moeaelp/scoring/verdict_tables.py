@@ -96,7 +96,7 @@ def judge_errors(
 
 
 def _can_judge(layout: Layout) -> bool:
-    return np.count_nonzero(np.bincount(layout.patient)) >= FEWEST_PATIENTS_TO_TEST
+    return int(np.count_nonzero(np.bincount(layout.patient))) >= FEWEST_PATIENTS_TO_TEST
 
 
 def _absolute(scored: HeldOutErrors) -> HeldOutErrors:

@@ -40,7 +40,7 @@ class Bootstrap:
         """The sum of each row of (rows, eyes) in each resample: (rows, resamples)."""
         return self.unit_sums(self.units.totals(values))
 
-    def unit_sums(self, totals: Floats) -> Floats:
+    def unit_sums(self, totals: NDArray[Any]) -> Floats:
         """The sum of each row of (rows, units) in each resample: (rows, resamples).
 
         Sums are in single precision, which halves the time. They are exact for counts, and else

@@ -107,9 +107,11 @@ def _beside_the_verdicts(view: View, rows: pd.DataFrame) -> Table:
     share = 100 * rows[["within_difference", "within_low", "within_high"]].to_numpy(float)
     columns: Columns = {
         "Against": map(view.label, rows["against"]),
-        with_unit("SD", view.unit): [estimate(*row, view.decimals + 1) for row in sd],
+        with_unit("SD", view.unit): [
+            estimate(d, low, high, view.decimals + 1) for d, low, high in sd
+        ],
         f"Within ±{view.limit(rows['limit'].iloc[0])} (percentage points)": [
-            estimate(*row, 1) for row in share
+            estimate(d, low, high, 1) for d, low, high in share
         ],
     }
     lead = view.label(view.lead)
