@@ -18,7 +18,7 @@ from moeaelp.targets import REFRACTION, Target
 # the square of the refraction's slope in the position; the rest is the same in every eye.
 POSITION_SHARE = 0.4
 USUAL_SLOPE = 1.35  # D/mm
-MOST_MOVE = 0.009  # D; the most by which one eye of 60 or more moves the others' refractions (RMS)
+MOST_MOVE = 0.0075  # D; the most by which one eye of 60 or more moves the others' refractions (RMS)
 _USUAL_SD = 0.4  # D
 _LENS_PENALTY = 0.01  # (D/mm)²; keeps a lens whose powers are all near 0 with the others
 _MOST_PREDICTORS = 100
