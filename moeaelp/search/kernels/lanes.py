@@ -203,16 +203,6 @@ def where(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
     return _FLOATS(mask, chosen, other), emit
 
 
-@intrinsic
-def shifted(typing: Any, before: Any, lanes: Any) -> Any:
-    """The last lane of `before`, and then all but the last of `lanes`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _pick(builder, *values, list(range(WIDTH - 1, 2 * WIDTH - 1)))
-
-    return lanes(before, lanes), emit
-
-
 def _address(context: Any, builder: Any, signature: Any, values: Any, offset: Any = None) -> Any:
     """The address of an element of the first argument, by default that which the second names."""
     data = context.make_array(signature.args[0])(context, builder, values[0]).data

@@ -6,13 +6,19 @@ order one sweep gives ranks, copies lie side by side, and so do neighbours withi
 
 import numpy as np
 
-from moeaelp.search.kernels.lanes import WIDTH, count_lanes, helper, kernel, repeat, shifted, where
+from moeaelp.search.kernels.lanes import (
+    WIDTH,
+    count_lanes,
+    helper,
+    kernel,
+    load,
+)
 from moeaelp.search.kernels.state import Arena, Genes, Group, Keys, Singles, Words
 
 _HALF = np.uint64(32)
 _ONE = np.uint64(1)
 _HIGHEST = np.uint32(2**32 - 1)
-_FEW_FRONTS = 4  # up to this many, peeling them off one by one beats ranking on lanes
+_FEW_FRONTS = 16  # up to this many, peeling them off beats a search for every rank
 _MOST_TO_SCREEN = 64  # with more fronts, their number rises too often for a first try to pay
 _LOOK_BACK = 64  # how far to look for a duplicate, where thousands share one key
 _DROPPED = np.float32(-1)  # in place of a crowding distance
@@ -198,7 +204,7 @@ def _sweep_fronts(genes: Genes, arena: Arena, count: int, size: int) -> tuple[in
     and whether they reach the copies.
     """
     ranks, ends = arena.ranks, arena.counts
-    fronts = _rank(arena, count, size)
+    fronts = _rank(arena.keys, count, ranks, arena.crowding)
     for i in range(1, count):
         if arena.keys[i] == arena.keys[i - 1] and _is_copy(genes, arena, i):
             ranks[i] = fronts
@@ -217,33 +223,25 @@ def _sweep_fronts(genes: Genes, arena: Arena, count: int, size: int) -> tuple[in
 
 
 @helper
-def _rank(arena: Arena, count: int, size: int) -> int:
+def _rank(keys: Keys, count: int, ranks: Words, least_f2: Singles) -> int:
     """Each sorted key joins the first front whose least f2 so far is above its own (Jensen 2003).
 
-    One pass keeps the least f2 of 32 fronts in lanes, and leaves later fronts to the next pass,
-    until `size` different keys have a front. Returns the number of fronts found, which is also
-    the rank given to all that are left.
+    Returns the number of fronts.
     """
-    keys, ranks, waiting = arena.keys, arena.ranks, arena.places
+    for i in range(count + WIDTH):
+        least_f2[i] = np.inf
+    fronts = rank = 0
     for i in range(count):
-        waiting[i] = i
-    fronts = placed = 0
-    while count and placed < size:
-        first = second = repeat(np.inf)
-        left, rank, previous = np.uint64(0), 0, ~np.uint64(0)
-        for n in range(count):
-            i = waiting[n]
-            if keys[i] != previous:
-                f2, previous = _f2(keys[i]), keys[i]
-                rank = 2 * WIDTH - count_lanes(first > f2) - count_lanes(second > f2)
-                # The least f2 ascend, so this lowers only the first that is above f2.
-                second = where(shifted(first, second) > f2, second, min(second, f2))
-                first = where(shifted(repeat(0), first) > f2, first, min(first, f2))
-                placed += rank < 2 * WIDTH
-            ranks[i], waiting[left] = fronts + rank, i
-            left += np.uint64(rank == 2 * WIDTH)
-        fronts += count_lanes(first < np.inf) + count_lanes(second < np.inf)
-        count = int(np.int64(left))
+        if i == 0 or keys[i] != keys[i - 1]:
+            # Halve down to a few lanes' worth of fronts, then count without a branch.
+            f2, rank, stop = _f2(keys[i]), 0, fronts
+            while stop - rank > 8 * WIDTH:
+                middle = (rank + stop) // 2
+                rank, stop = (middle, stop) if least_f2[middle] <= f2 else (rank, middle)
+            for first in range(rank, stop, WIDTH):
+                rank += WIDTH - count_lanes(load(least_f2, first) > f2)
+            least_f2[np.uint64(rank)], fronts = f2, max(fronts, rank + 1)
+        ranks[i] = rank
     return fronts
 
 
