@@ -3,6 +3,7 @@
 import itertools
 import logging
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -163,3 +164,20 @@ def test_the_command_draws_a_released_run_at_the_size_asked_for(tmp_path, monkey
 def test_what_cannot_be_drawn_is_refused(options, message, two_runs):
     with pytest.raises(InputError, match=message):
         moeaelp.plot(two_runs[0], **options)
+
+
+@pytest.mark.parametrize("x", np.linspace(0, 2.5, 6))
+@pytest.mark.parametrize("y", np.linspace(0.3, 2.3, 5))
+def test_a_formula_anywhere_is_named_once_and_leaves_the_front_large(x, y, two_runs):
+    run = two_runs[0]
+    front, solutions = front_of(run), run.solutions.copy()
+    moved = front.min(axis=0) + (x, y) * np.ptp(front, axis=0)
+    solutions.loc[solutions["method"] == "haigis", ["f1", "f2"]] = moved
+    run = replace(run, tables={**run.tables, "solutions": solutions})
+    moeaelp.plot(run, panel="A", methods="haigis,srkt", ax=(ax := Figure().subplots()))
+    [inset] = ax.child_axes
+    limits = np.array([ax.get_xlim(), ax.get_ylim()])
+    assert (np.ptp(front, axis=0) > 0.4 * np.ptp(limits, axis=1)).all()
+    [named] = [text for text in (*ax.texts, *inset.texts) if text.get_text() == "Haigis"]
+    assert in_view(named.axes, moved)
+    assert named.axes is inset or not inset.bbox.contains(*ax.transData.transform(moved))

@@ -145,6 +145,8 @@ def _paint(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Legend:
     legend = _paint_fronts(ax, numbers, looks, scale=1)
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     is_beyond = (points > (right, top)).any(axis=1) & ~on_front
+    if is_beyond.any():
+        is_beyond |= _is_under_inset(points, *np.array([(left, bottom), (right, top)])) & ~on_front
     _paint_solutions(ax, numbers[~on_front & ~is_beyond], looks, points[on_front], size=7)
     if is_beyond.any():
         inset = ax.inset_axes(_INSET)
@@ -167,24 +169,30 @@ def _paint(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Legend:
 
 
 def _set_limits(ax: Axes, points: Floats, on_front: Bools) -> None:
-    """The front and what lies near it fill the panel, and leave a corner free for the inset."""
+    """The front and what lies near it fill the panel. Limits that the user has set stay."""
     far_corner, reach = points[on_front].max(axis=0), np.ptp(points[on_front], axis=0)
     # A front of one point, or nearly so, has no size of its own to measure nearness by.
-    reach = np.maximum(0.7 * reach, 0.12 * far_corner.max())
+    reach = np.maximum(0.85 * reach, (0.04 if on_front.sum() > 1 else 0.12) * far_corner.max())
     is_near = (points <= far_corner + reach).all(axis=1)
-    near = points[is_near]
-    # Without a floor, solutions that differ by rounding alone would be drawn far apart.
-    span = np.ptp(near, axis=0)
-    span = np.maximum(span, max(0.3 * span.max(), 0.02 * near.max()) + 1e-6)
-    low = near.min(axis=0) - np.array([0.1, 0.14]) * span
-    size = 1.22 * span
-    while not is_near.all() and ((near - low) / size > _CLEAR_OF_INSET).all(axis=1).any():
-        size = 1.05 * size
-    # Limits that the user has set stay.
+    while True:
+        near = points[is_near]
+        span = np.ptp(near, axis=0)
+        # Without a floor, solutions that differ by rounding alone would be drawn far apart.
+        span = np.maximum(span, max(0.3 * span.max(), 0.02 * near.max()) + 1e-6)
+        low = near.min(axis=0) - np.array([0.1, 0.17]) * span  # the legend goes below
+        high = near.min(axis=0) + (1.08 if on_front.sum() > 1 else 2.2) * span
+        hidden = is_near & ~on_front & _is_under_inset(points, low, high)
+        if is_near.all() or not hidden.any():
+            break
+        is_near &= ~hidden
     if ax.get_autoscalex_on():
-        ax.set_xlim(low[0], low[0] + size[0])
+        ax.set_xlim(low[0], high[0])
     if ax.get_autoscaley_on():
-        ax.set_ylim(low[1], low[1] + size[1])
+        ax.set_ylim(low[1], high[1])
+
+
+def _is_under_inset(points: Floats, low: Floats, high: Floats) -> Bools:
+    return np.asarray(((points - low) / (high - low) > _CLEAR_OF_INSET).all(axis=1))
 
 
 def _paint_fronts(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look], scale: float) -> Legend:
