@@ -112,7 +112,7 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
         is_scored = recognised(
             sample.eyes, zeroed_on.eyes, errors if errors_only else [target.name]
         )
-        on_cohort = is_scored.all() or (
+        on_cohort = bool(is_scored.all()) or (
             np.array_equal(observed, target.observed(zeroed_on.eyes))
             and all(np.array_equal(sample.eyes[name], zeroed_on.eyes[name]) for name in errors)
         )

@@ -57,6 +57,12 @@ class _TextBody:
         stream.seek(self.start)
         return stream
 
+    def has_padding(self) -> bool:
+        """Whether any cell starts with a space."""
+        first = self.content.find(b" ", self.start)
+        marks = (f"{before} ".encode() for before in (self.separator, "\n"))
+        return first >= 0 and any(self.content.find(mark, first - 1) >= 0 for mark in marks)
+
     def count(self, mark: str) -> int:
         """As `bytes.count`, but several times faster."""
         codes, step = np.frombuffer(self.content, np.uint8), 2**17
@@ -224,7 +230,7 @@ def _parse(body: _TextBody, stream: io.BytesIO, header_row: int | None) -> list[
             decimal=decimal,
             dtype=dict.fromkeys(worded, object),
             skip_blank_lines=False,
-            skipinitialspace=True,
+            skipinitialspace=body.has_padding(),  # which takes pandas half as long again
             keep_default_na=False,
             na_values=_COMMON_BLANKS,
         )
