@@ -96,7 +96,10 @@ def _view(run: Run, runs: list[Run], settings: PlotSettings, renamed: dict[str, 
     """A method need only be in one of the runs."""
     elsewhere = {name for other in runs for name in other.facts.methods} - {*run.facts.methods}
     methods = [name for name in settings.methods if name not in elsewhere] or settings.methods
-    if not methods and len(runs) > 1 and settings.figure == "front":
+    is_overlaid_front = (
+        len(runs) > 1 and settings.figure == "front" and "certificates" in run.tables
+    )
+    if is_overlaid_front and not methods:
         methods = [View(run).lead]
     labels = {name: text for name, text in renamed.items() if name in run.facts.methods}
     return View(run, methods, labels, split=settings.split)
