@@ -140,8 +140,8 @@ def _solve(
         constants |= {key: constants[key] + float(s) for key, s in zip(free, step, strict=True)}
         if largest_change < 1e-9:
             break
-    # The sandwich estimate by patient, with each error enlarged for its leverage (HC2).
+    # The sandwich estimate by patient, with each error enlarged for its leverage (HC3).
     leverage = np.minimum(np.sum(influence * jacobian, axis=1), 0.99)
-    scores = influence * (error / np.sqrt(1 - leverage))[:, None]
+    scores = influence * (error / (1 - leverage))[:, None]
     variances = [np.sum(np.bincount(patient, score) ** 2) for score in scores.T]
     return Optimised(constants, dict(zip(free, np.sqrt(variances).tolist(), strict=True)))

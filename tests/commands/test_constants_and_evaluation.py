@@ -58,9 +58,9 @@ def test_least_rmse_and_least_sd_are_scipys(formula, criterion, table):
 def test_haigis_regressions_are_statsmodels(table):
     eyes, design = as_eyes(table), sm.add_constant(table[["acd", "al"]])
     position = HAIGIS_OPTICS.position(eyes, eyes["iol_power"], eyes["refraction"])
-    ols = sm.OLS(position, design).fit(cov_type="HC2", use_t=True)
+    ols = sm.OLS(position, design).fit(cov_type="HC3", use_t=True)
     terms = variance_terms(eyes, position, *ols.params[1:], BIOMETERS["aladdin"])
-    wls = sm.WLS(position, design, 1 / sum(terms.values())).fit(cov_type="HC2", use_t=True)
+    wls = sm.WLS(position, design, 1 / sum(terms.values())).fit(cov_type="HC3", use_t=True)
     for criterion, expected in (("ols", ols), ("wls", wls)):
         found = moeaelp.constants(
             table, formula="haigis", criterion=criterion, biometer="aladdin"
