@@ -79,7 +79,7 @@ def share_of_splits_chart(view: View) -> Chart | None:
     numbers = view.table("predictor_shares")
     numbers = numbers[numbers["predictor"].isin(shares.index)]
     numbers = numbers.assign(
-        row=shares.index.get_indexer(numbers["predictor"]),
+        rank=shares.index.get_indexer(numbers["predictor"]),
         recommended=numbers["size"] == recommended_size(view),
     )
     caption = (
@@ -110,7 +110,7 @@ def _paint_shares(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Le
     seen = numbers[numbers["share"] > 0]
     faces = np.where(seen["on_all_eyes"], _BLUE, "white")
     style = {"edgecolors": _BLUE, "linewidths": 0.6, "zorder": 3}
-    ax.scatter(seen["size"], seen["row"], whole * seen["share"], facecolors=faces, **style)
+    ax.scatter(seen["size"], seen["rank"], whole * seen["share"], facecolors=faces, **style)
     ax.set_xlim(sizes.min() - 0.6, sizes.max() + 0.6)
     ax.xaxis.set_major_locator(MaxNLocator(11, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     key = {"color": _BLUE, "marker": "o", "linestyle": "none", "markeredgewidth": 0.6}
