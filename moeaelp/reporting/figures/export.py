@@ -1,8 +1,6 @@
 """A chart laid out once at print size, and saved in each format."""
 
 import io
-import struct
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -261,25 +259,9 @@ def _image(figure: Figure, dpi: float) -> Image.Image:
 
 
 def _raster(image: Image.Image, kind: str, dpi: float) -> bytes:
-    if kind == "png":
-        return _png(image, dpi)
     file = io.BytesIO()
-    image.save(file, kind, dpi=(dpi, dpi), compression="tiff_lzw")
+    options: dict[str, Any] = (
+        {"compression": "tiff_lzw"} if kind == "tiff" else {"compress_level": 2}
+    )
+    image.save(file, kind, dpi=(dpi, dpi), **options)
     return file.getvalue()
-
-
-def _png(image: Image.Image, dpi: float) -> bytes:
-    """With no row filtered. Pillow always tries PNG's filters, which here more than doubles the
-    time and gives no smaller file."""
-    rows = np.pad(np.asarray(image).reshape(image.height, -1), ((0, 0), (1, 0)))  # 0 is no filter
-    per_metre = round(1000 * dpi / MM_PER_INCH)
-    chunks = (
-        b"IHDR" + struct.pack(">2I5B", *image.size, 8, 2, 0, 0, 0),  # 8 bits each of R, G and B
-        b"pHYs" + struct.pack(">2IB", per_metre, per_metre, 1),
-        b"IDAT" + zlib.compress(rows.data, 2),
-        b"IEND",
-    )
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-        for chunk in chunks
-    )
