@@ -64,7 +64,7 @@ def _with_more_terms(comparison: Comparison, settings: SelectSettings) -> Compar
     if terms and not only_selects(plan.methods):
         raise InputError("With --squares or --products, --methods can add only formulas.")
     plan = replace(plan, predictors=(*plan.predictors, *terms))
-    return replace(comparison, plan=plan, eyes=comparison.eyes | terms)
+    return replace(comparison, plan=plan, eyes={**comparison.eyes, **terms})
 
 
 def _selection_run(comparison: Comparison, manifest: SelectManifest, results: Results) -> Run:
@@ -90,4 +90,4 @@ def _selection_run(comparison: Comparison, manifest: SelectManifest, results: Re
         own = run.tables[stem]
         tables[stem] = own[own["method"].isin(manifest.methods)].reset_index(drop=True)
     needs = by_size[sizes[0]].target.built_optics.needs if target.is_refraction else ()
-    return Run(run.facts.model_copy(update={"optics_needs": list(needs)}), run.tables | tables)
+    return Run(run.facts.model_copy(update={"optics_needs": list(needs)}), {**run.tables, **tables})

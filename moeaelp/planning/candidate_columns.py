@@ -69,7 +69,7 @@ def squares_and_products(
     eyes: Eyes, predictors: Sequence[str], *, squares: bool, products: bool
 ) -> Eyes:
     """New columns, named as "al^2" and "al*acd". A column of two values has no square."""
-    factors = {}
+    factors: dict[str, tuple[str, str]] = {}
     if squares:
         factors |= {f"{a}^2": (a, a) for a in predictors if len(np.unique(eyes[a])) > 2}
     if products:

@@ -17,6 +17,7 @@ COMMANDS = [
     "check eyes.csv --target refraction --out clean.csv",
     "compare eyes.csv --target refraction --methods pareto,ols --splits 2 --by iol_model {drawn}",
     "fit eyes.csv --target refraction --predictors {predictors} --out fit {drawn}",
+    "select eyes.csv --target refraction --max-terms 2 --splits 2 {drawn}",
     "predict eyes.csv --equation fit --out powers.csv",
     "predict eyes.csv --equation fit --out powers.xlsx",
     "evaluate eyes.csv --predictions {predictions} {drawn}",
@@ -67,7 +68,7 @@ def test_no_identifier_reaches_any_output(outputs):
         rb"Quenneville|Zebulon|\d\.03\.1947|1947-03-|ZQ88123|(?<![\w.])8\.?81230\d{3}(?!\w)"
     )
     found = {path.name for path, content in contents(outputs) if planted.search(content)}
-    assert not found and len(list(outputs.rglob("report.html"))) == 4
+    assert not found and len(list(outputs.rglob("report.html"))) == 5
 
 
 def test_pages_and_figures_hold_the_text_and_no_markup(outputs):

@@ -8,6 +8,7 @@ from moeaelp.arrays import Eyes, Floats, Ints
 from moeaelp.methods.design import Design
 from moeaelp.methods.method import Columns, Fit
 from moeaelp.methods.model import Model
+from moeaelp.methods.rules import Linear
 from moeaelp.methods.selecting.candidates import (
     NOTHING_LEFT,
     Candidates,
@@ -41,17 +42,17 @@ class SparsePareto(SelectingMethod):
         errors = inner_errors(candidates, products, len(subsets) - 1, patient, rng)
         picked = smallest_as_good(np.abs(errors), patient)
 
-        def model(added: int) -> Model:
+        def rule(added: int) -> Linear:
             # Where the candidates run out, a size has the largest subset that there is.
             subset = subsets[min(added, len(subsets) - 1)]
             own = Design.of(eyes, target, (*forced, *(candidates.names[i] for i in subset.columns)))
-            return Model(target=target, rule=own.rule(own.least_squares))
+            return own.rule(own.least_squares)
 
-        chosen = model(picked)
-        models = {self.family: chosen.model_copy(update={"rule": self.with_zeros(chosen.rule)})}
+        models = {self.family: Model(target=target, rule=self.with_zeros(rule(picked)))}
         if not self.every_size:
             return Fit(models)
-        models |= {size_name(len(forced) + added): model(added) for added in range(most + 1)}
+        for added in range(most + 1):
+            models[size_name(len(forced) + added)] = Model(target=target, rule=rule(added))
         members: Columns = {"size": [], "predictor": [], "certified": []}
         for subset in subsets:
             for name in (*forced, *(candidates.names[i] for i in subset.columns)):

@@ -63,7 +63,7 @@ def _paint_seeds(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Leg
     ax.margins(x=0.1)
     if values.min() > 0 and values.max() > 100 * values.min():
         ax.set_xscale("log")
-        ax.xaxis.get_major_locator().set_params(numticks=3)
+        ax.locator_params(axis="x", numticks=3)
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         ax.xaxis.set_minor_locator(NullLocator())
     return []
@@ -115,6 +115,7 @@ def _paint_bands(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Leg
         if (name, "median") in lines:
             band = np.hstack([steps(name, "best"), steps(name, "worst")[:, ::-1]])
             ax.fill(*band, color=look.colour, alpha=0.3 / np.sqrt(len(looks)), linewidth=0)
-            legend.append(plot_method(ax, *steps(name, "median"), look, joined=True))
+            f1, f2 = steps(name, "median")
+            legend.append(plot_method(ax, f1, f2, look, joined=True))
             legend[-1][0].set_markevery(0.2)
     return legend

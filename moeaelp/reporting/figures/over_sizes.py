@@ -1,5 +1,7 @@
 """Figures of a selection: error against size, who is chosen, and the front of each size."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -59,7 +61,12 @@ def _paint_sizes(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Leg
         ax.vlines(own["size"], own["low"], own["high"], colors=tint(look.colour, 0.55), linewidth=1)
         legend.append(plot_method(ax, own["size"], own["held_out_mae"], look, joined=True))
     chosen = numbers[numbers["recommended"]]
-    ring = {"color": INK, "fillstyle": "none", "markersize": 9, "markeredgewidth": 0.8}
+    ring: dict[str, Any] = {
+        "color": INK,
+        "fillstyle": "none",
+        "markersize": 9,
+        "markeredgewidth": 0.8,
+    }
     (line,) = ax.plot(chosen["size"], chosen["held_out_mae"], "o", zorder=4, **ring)
     legend.append((line, "Smallest as good"))
     if "run" in numbers:
@@ -109,11 +116,16 @@ def _paint_shares(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Le
     whole = _WHOLE_SHARE * min(1, 14 / sizes.nunique()) ** 2
     seen = numbers[numbers["share"] > 0]
     faces = np.where(seen["on_all_eyes"], _BLUE, "white")
-    style = {"edgecolors": _BLUE, "linewidths": 0.6, "zorder": 3}
+    style: dict[str, Any] = {"edgecolors": _BLUE, "linewidths": 0.6, "zorder": 3}
     ax.scatter(seen["size"], seen["rank"], whole * seen["share"], facecolors=faces, **style)
     ax.set_xlim(sizes.min() - 0.6, sizes.max() + 0.6)
     ax.xaxis.set_major_locator(MaxNLocator(11, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
-    key = {"color": _BLUE, "marker": "o", "linestyle": "none", "markeredgewidth": 0.6}
+    key: dict[str, Any] = {
+        "color": _BLUE,
+        "marker": "o",
+        "linestyle": "none",
+        "markeredgewidth": 0.6,
+    }
     return [
         (Line2D([], [], markersize=np.sqrt(whole * share), **key), f"{share:.0%} of splits")
         for share in (1, 0.5, 0.1)

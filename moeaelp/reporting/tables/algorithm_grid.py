@@ -42,6 +42,7 @@ def algorithm_tables(view: View) -> Iterator[Table]:
     columns |= {"Seeds": keys["seeds"], "Evaluations": groups["evaluations"].max()}
     for name, label in INDICATORS.items():
         spread = groups[name].agg(["median", "min", "max"]).to_numpy()
-        columns[label] = [estimate(*row, 3 if name == "seconds" else 4) for row in spread]
+        decimals = 3 if name == "seconds" else 4
+        columns[label] = [estimate(median, low, high, decimals) for median, low, high in spread]
     notes = "Medians over seeds, with their range.", INDICATOR_NOTE, start_note(view)
     yield printed(view, "algorithms", "Algorithms side by side", columns, *notes, labels=labels)
