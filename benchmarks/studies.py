@@ -1,68 +1,81 @@
-"""Whole studies from the shell, report included: beside stock pymoo, on two cores, and at scale.
+"""Whole commands from the shell, report included, beside an earlier release in the same run.
 
-python benchmarks/studies.py
+    python -m venv /somewhere/old && /somewhere/old/bin/pip install "git+file://$PWD@eaba4e9"
+    python benchmarks/studies.py /somewhere/old/bin/python [--only demo paper]
+
+The two versions take turns, and each figure is the least of `--repeats`. All eyes are simulated.
 """
 
+import argparse
 import os
+import shutil
+import sys
 import tempfile
-import time
 from pathlib import Path
 
-from nsga2 import problem_and_arc, with_pymoo
+import numpy as np
 from sweep import in_shell
-from threadpoolctl import threadpool_limits
 
 import moeaelp
-from moeaelp.search.warmup import compile_kernels
+
+REFRACTION = "--target refraction"
+CASES = {
+    "demo": "demo",
+    "1500-eyes": f"compare 1500-1.csv {REFRACTION}",
+    "50000-eyes": f"compare 50000-1.csv {REFRACTION}",
+    "30-lenses": f"compare 3000-30.csv {REFRACTION}",
+    "60-lenses": f"compare 3000-60.csv {REFRACTION}",
+    "300-lenses": f"compare 3000-300.csv {REFRACTION}",
+    "fit": f"fit 1500-1.csv {REFRACTION}",
+    "paper-one-job": "demo --preset paper --jobs 1",
+    "paper": "demo --preset paper --jobs 2",
+}
+TOO_SLOW_BEFORE = ("300-lenses",)
 
 
-def demo(options):
-    seconds, memory = in_shell("demo", *options.split(), "--out", "run", "--overwrite")
-    print(f"{'demo ' + options:44}{seconds:7.1f} s{memory:7.0f} MB", flush=True)
-    return seconds
+def write_cohort(name):
+    """A file whose name gives its eyes and its lens models."""
+    eyes, lenses = map(int, Path(name).stem.split("-"))
+    cohort = moeaelp.simulate(eyes=eyes, seed=41)
+    cohort["iol_model"] = [
+        f"Lens {n}" for n in np.random.default_rng(41).integers(lenses, size=eyes)
+    ]
+    cohort.drop(columns="a_constant", errors="ignore").to_csv(name, index=False)
 
 
-def paper_in_shell(jobs):
-    return demo(f"--preset paper --jobs {jobs}")
-
-
-def paper_in_python(jobs):
-    """Fitting and scoring alone: the workers are up, and nothing is drawn."""
-    moeaelp.demo(jobs=jobs)
-    start = time.perf_counter()
-    run = moeaelp.demo(preset="paper", jobs=jobs)
-    seconds = time.perf_counter() - start
-    assert list(run.certificates["evaluations"]) == [3000 * 5000] * 30
-    print(f"{f'moeaelp.demo(preset=paper, jobs={jobs})':44}{seconds:7.1f} s")
-    return seconds
-
-
-def pymoo_seconds():
-    problem, _ = problem_and_arc("elp", 55)
-    with threadpool_limits(1):
-        start = time.perf_counter()
-        with_pymoo(problem, 3000, 50)
-    seconds = time.perf_counter() - start
-    print(f"{'stock pymoo, 50 generations of 3000':44}{seconds:7.1f} s")
-    return seconds
+def measure(python, words):
+    """Seconds, MB of memory, and MB on disk."""
+    shutil.rmtree("run", ignore_errors=True)
+    seconds, memory = in_shell(*words, "--out", "run", python=python)
+    return seconds, memory, sum(path.stat().st_size for path in Path("run").rglob("*")) / 1e6
 
 
 def main():
-    compile_kernels()
-    print(f"  demo takes {demo('--jobs 2') / pymoo_seconds():.2f} of that time (aim: at most 1)")
-    demo("--jobs 1")
-
-    for timed in (paper_in_shell, paper_in_python):
-        one, two = timed(1), timed(2)
-        print(f"  two cores are {one / two:.2f} times one (aim: 1.8)")
-
-    for options in ("--splits 100", "--splits 1000", "--eyes 5000", "--eyes 50000"):
-        demo(f"{options} --jobs 2")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("before", type=os.path.abspath, help="the Python that has the release")
+    parser.add_argument("--only", nargs="+", choices=list(CASES), default=list(CASES))
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    home = Path.cwd()
+    print(f"{'':14}{'now: s':>8}{'MB':>6}{'disk':>6}{'before: s':>11}{'MB':>6}{'disk':>6}  ratio")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for python in (sys.executable, options.before):
+            measure(python, ["demo", "--splits=2"])  # compiles, if this is the first run
+        for name in options.only:
+            words = CASES[name].split()
+            if words[0] != "demo":
+                write_cohort(words[1])
+            pythons = (
+                [sys.executable] if name in TOO_SLOW_BEFORE else [sys.executable, options.before]
+            )
+            found = [[measure(python, words) for python in pythons] for _ in range(options.repeats)]
+            least = np.min(found, axis=0)
+            figures = "   ".join("{:8.1f}{:6.0f}{:6.0f}".format(*row) for row in least)
+            ratio = f"{least[0, 0] / least[1, 0]:7.2f}" if len(least) > 1 else ""
+            print(f"{name:14}{figures}{ratio}", flush=True)
+        os.chdir(home)
 
 
 if __name__ == "__main__":
-    home = Path.cwd()
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        main()
-        os.chdir(home)
+    main()

@@ -41,6 +41,9 @@ def cases(eyes):
             "scores",
         ),
         "constants": ("constants", "eyes.csv", {"formula": "srkt,haigis"}, "constants"),
+        "select": ("select", "eyes.csv", refraction, "select"),
+        "plot": ("plot", "compare", {"figure": "front"}, "front.pdf"),
+        "manuscript": ("report", "compare", {"manuscript": True}, "paper"),
         "batch": ("batch", "study.toml", {}, "batch"),
     }
 
@@ -53,13 +56,11 @@ predictors = [["al", "aqd"], ["al", "aqd", "lt"]]
 """
 
 
-def in_shell(*arguments):
+def in_shell(*arguments, python=sys.executable):
     """Seconds, and the most memory that the process and its workers held at once, in MB."""
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile() as log:
-        program = psutil.Popen(
-            [sys.executable, "-m", "moeaelp", *arguments], stdout=log, stderr=log
-        )
+        program = psutil.Popen([python, "-m", "moeaelp", *arguments], stdout=log, stderr=log)
         while program.returncode is None:
             with suppress(psutil.Error):
                 family = [program, *program.children(recursive=True)]
@@ -97,7 +98,8 @@ def main():
             Path("study.toml").write_text(STUDY)
             for name, (command, argument, options, out) in cases(eyes).items():
                 if name in (arguments.only or [name]):
-                    flags = [f"--{k}={v}" for k, v in (options | {"out": out}).items() if v]
+                    given = (options | {"out": out}).items()
+                    flags = [f"--{k}" if v is True else f"--{k}={v}" for k, v in given if v]
                     seconds, memory = in_shell(
                         command, *filter(None, [argument]), *flags, "--overwrite"
                     )
