@@ -85,10 +85,13 @@ def outward_range(values: Floats) -> tuple[float, float]:
 
     >>> outward_range(np.array([21.53, 24.0, 27.98])), outward_range(np.array([47.0, 93.0]))
     ((21.4, 28.0), (46.0, 94.0))
+    >>> outward_range(np.array([2.51, 4.01]))
+    (2.5, 4.1)
     """
     least, most = float(values.min()), float(values.max())
     widest = (most - least or 1) / 15
-    step = max(s for s in np.array([1, 2, 5]) * 10 ** np.floor(np.log10(widest)) if s <= widest)
+    steps = np.array([1, 2, 5]) * 10 ** np.floor(np.log10(widest))
+    step = max(s for s in steps if s <= widest * (1 + 1e-9))  # log10 can round up to a whole number
     ends = np.floor(least / step + 1e-9) * step, np.ceil(most / step - 1e-9) * step
     low, high = (float(f"{end + 0.0:.12g}") for end in ends)
     return min(low, least), max(high, most)

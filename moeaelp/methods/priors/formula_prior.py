@@ -54,8 +54,6 @@ POSITION_SD = 0.06
 # that no formula uses. Each has its weight.
 SCALES = {0.5: 0.35, 1.0: 0.55, 2.5: 0.1}
 OTHER_PREDICTOR_SD = {0.012: 0.55, 0.04: 0.35, 0.15: 0.1}
-_EYES_FOR_THE_WHOLE_SPREAD = 20  # about how many tell as much as the formulas do
-_DIFFERENT = 0.95  # the chance that the clinic of a --prior differs from this one
 _ALWAYS_OPEN = ("long", "very long")  # agreement in ordinary eyes says little about long ones
 # These three move nearly all eyes alike, so they can stand in for each other. In a match, one SD of
 # any of them costs as much as missing one reference eye by _FIRMLY D; of another term, _LIGHTLY D.
@@ -91,18 +89,12 @@ def formula_prior(
         for sd in other_sds
     ]
     chances = np.outer(list(SCALES.values()), list(other_sds.values())).ravel()
-    prior = MixturePrior(means, np.array(covariances), np.outer(chances, shares))
-    if source is None:
-        return prior
-    borrowed = np.append(np.zeros(first), source.slopes_of(family.predictors, BIOMETRY_SD))
-    borrowed[is_known] = nearest_member(known, source.refraction(reference_eyes()))
-    # The two clinics may be the same but for chance, or may differ as any two do.
-    own_error = _EYES_FOR_THE_WHOLE_SPREAD / (_EYES_FOR_THE_WHOLE_SPREAD + source.training_eyes)
-    alike = (own_error + 0.05) * (spread + np.diag(POSITION_SD**2 * other))
-    weights = np.zeros((len(covariances) + 1, len(means) + 1))
-    weights[:-1, :-1] = (1 - SOURCE_SHARE) * prior.weights
-    weights[:, -1] = SOURCE_SHARE * np.append(_DIFFERENT * chances, 1 - _DIFFERENT)
-    return MixturePrior(np.vstack([means, borrowed]), np.array([*covariances, alike]), weights)
+    if source:
+        borrowed = np.append(np.zeros(first), source.slopes_of(family.predictors, BIOMETRY_SD))
+        borrowed[is_known] = nearest_member(known, source.refraction(reference_eyes()))
+        means = np.vstack([means, borrowed])
+        shares = np.append((1 - SOURCE_SHARE) * shares, SOURCE_SHARE)
+    return MixturePrior(means, np.array(covariances), np.outer(chances, shares))
 
 
 def _departures(family: EquationFamily) -> Floats:
