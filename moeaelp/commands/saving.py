@@ -87,7 +87,10 @@ def run_and_keep(
             notices.tell("Resuming: the run was already done, and only its report is drawn again.")
             folder.discard_tasks()
             return draw(replace(saved, tables=dict(saved.tables)), folder, settings)
-        [(_, results)] = run_studies([study], [folder], jobs, scheduler, settings.progress)
+        needed_next = ["scipy.stats", "moeaelp.reporting.rendering"] if folder else ["scipy.stats"]
+        [(_, results)] = run_studies(
+            [study], [folder], jobs, scheduler, settings.progress, needed_next
+        )
         run = score(results)
         del results  # as large as the tables, and the report needs the room
         notices.tell(*run.facts.notices[len(manifest.notices) :])

@@ -1,5 +1,6 @@
 """Where work runs: in this process, in local workers, or on a Dask cluster."""
 
+import importlib
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -28,21 +29,27 @@ def spread(
     jobs: int | None,
     scheduler: str | None = None,
     here_too: bool = True,
+    needed_next: Sequence[str] = (),
 ) -> Iterator[tuple[Item, Result | WorkerDied]]:
     """Each item with its result, as they finish.
 
     This process is one of the `jobs`, unless `here_too` is false. When a worker dies, every item
-    that may have been on it yields `WorkerDied`; the rest go on.
+    that may have been on it yields `WorkerDied`; the rest go on. `needed_next` names modules
+    to import now, while the workers have work, and not later while they would wait.
     """
     if scheduler:
         return _on_cluster(function, items, scheduler)
     if job_count(jobs) == 1:
         return ((item, function(item)) for item in items)
-    return _on_workers(function, items, job_count(jobs), here_too)
+    return _on_workers(function, items, job_count(jobs), here_too, needed_next)
 
 
 def _on_workers(
-    function: Callable[[Item], Result], items: Sequence[Item], jobs: int, here_too: bool
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    jobs: int,
+    here_too: bool,
+    needed_next: Sequence[str],
 ) -> Iterator[tuple[Item, Result | WorkerDied]]:
     """Threads feed the workers, so that they stay busy while this process works or saves."""
     waiting = deque(items)
@@ -63,6 +70,8 @@ def _on_workers(
         for leave in (0, jobs):
             threading.Thread(target=feed, args=(worker, leave), daemon=True).start()
     try:
+        for module in needed_next:
+            importlib.import_module(module)
         for _ in items:
             own = []
             if here_too and finished.empty():

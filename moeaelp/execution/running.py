@@ -28,6 +28,7 @@ def run_studies(
     jobs: int | None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    needed_next: Sequence[str] = (),
 ) -> Iterator[tuple[int, Results]]:
     """Yield each study's index and results as soon as all its tasks are done.
 
@@ -60,7 +61,7 @@ def run_studies(
     failures = []
     if progress:
         progress(done, total)
-    with closing(_outcomes(missing, jobs, scheduler)) as outcomes:
+    with closing(_outcomes(missing, jobs, scheduler, needed_next)) as outcomes:
         for work, method, outcome in outcomes:
             index = work.study
             if isinstance(outcome, str):
@@ -89,11 +90,12 @@ def _file(split: Split, method: Method) -> str:
 
 
 def _outcomes(
-    works: list[Work], jobs: int | None, scheduler: str | None
+    works: list[Work], jobs: int | None, scheduler: str | None, needed_next: Sequence[str]
 ) -> Generator[tuple[Work, Method, TaskResult | str], None, None]:
     """After a worker's death each suspect task is tried once more, alone, to find the cause."""
     suspects: list[Work] = []
-    for work, outcomes in spread(do_work, works, jobs, scheduler) if works else ():
+    first_tries = spread(do_work, works, jobs, scheduler, needed_next=needed_next) if works else ()
+    for work, outcomes in first_tries:
         if isinstance(outcomes, WorkerDied):
             suspects += [replace(work, families=(method,)) for method in work.families]
         else:

@@ -23,7 +23,7 @@ class Budget:
     ) -> "Budget":
         """What was asked for, with the preset's default in place of None."""
         # The front of a large cohort is short and smooth, so it needs fewer generations.
-        defaults = {"fast": (200, min(max(1_000_000 // eyes, 100), 500)), "paper": (3000, 5000)}
+        defaults = {"fast": (200, min(max(1_000_000 // eyes, 20), 500)), "paper": (3000, 5000)}
         if preset not in defaults:
             raise InputError(f"The preset must be 'fast' or 'paper', not {preset!r}.")
         budget = cls(
