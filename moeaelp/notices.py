@@ -14,6 +14,11 @@ def public_among(notices: Iterable[str]) -> list[str]:
     return [notice for notice in notices if isinstance(notice, Public)]
 
 
+def prefixed(prefix: str, notices: Iterable[str]) -> list[str]:
+    """Each notice after `prefix`, which must itself be fit to share. A public one stays public."""
+    return [type(notice)(f"{prefix}: {notice}") for notice in notices]
+
+
 def tell(*notices: str) -> None:
     # As warnings, Python shows them on standard error even where logging was never set up.
     for notice in notices:

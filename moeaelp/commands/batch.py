@@ -46,6 +46,7 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
         simulated=any(own.simulated for own in manifests),
         methods=list(dict.fromkeys(name for own in manifests for name in own.methods)),
         notices=list(dict.fromkeys(notice for own in manifests for notice in own.notices)),
+        public_notices=list(dict.fromkeys(n for own in manifests for n in own.public_notices)),
     )
     notices.tell(*manifest.notices)
     if settings.dry_run:

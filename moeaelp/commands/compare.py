@@ -17,6 +17,7 @@ from moeaelp.execution.gathering import (
     task_tables,
 )
 from moeaelp.execution.running import Results
+from moeaelp.notices import prefixed
 from moeaelp.planning.comparison import Comparison, read_cohorts
 from moeaelp.planning.sample import about, row_table
 from moeaelp.runs.manifests import CompareManifest, digest, identity
@@ -96,7 +97,7 @@ def comparison_manifest(comparison: Comparison, name: str) -> CompareManifest:
         margin=settings.margin or default_margin(target, comparison.observed),
         large_error=large_error,
         limits=list(limits),
-        notices=comparison.sample.notices + [f"External cohort: {n}" for n in external_notices],
+        notices=comparison.sample.notices + prefixed("External cohort", external_notices),
     )
 
 

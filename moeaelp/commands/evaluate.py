@@ -118,7 +118,7 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
         )
         if not on_cohort:
             zeroed_on = zeroed_on.without({"it is also scored": is_scored}, "not scored")
-        sample.notices.extend(f"Zeroing set: {notice}" for notice in zeroed_on.notices)
+        sample.notices.extend(notices.prefixed("Zeroing set", zeroed_on.notices))
     scored = {
         name: replace(
             _zeroed(rival, target, sample.eyes, zeroed_on, settings.zero_by),
@@ -151,7 +151,7 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
         margin=margin,
         limit=limit,
     )
-    notices = [n for rival in rivals.values() for n in rival.notices]
+    of_rivals = [n for rival in rivals.values() for n in rival.notices]
 
     manifest = EvaluateManifest(
         **identity(
@@ -168,7 +168,7 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
         zeroed_on=(ON_THE_COHORT if on_cohort else "separate set") if zeroed_on else None,
         training_eyes_scored=seen,
         notices=list(
-            dict.fromkeys([*sample.notices, *notices, *cautions(sample.eyes, settings.formula)])
+            dict.fromkeys([*sample.notices, *of_rivals, *cautions(sample.eyes, settings.formula)])
         ),
     )
     found = {
@@ -247,8 +247,10 @@ def _rivals(
         )
         if not target.is_refraction and settings.zero is None:
             rivals[name].notices.append(
-                "A formula's position is not the anatomical one: without --zero, its mean error "
-                "against a lens position means little."
+                notices.Public(
+                    "A formula's position is not the anatomical one: without --zero, its "
+                    "mean error against a lens position means little."
+                )
             )
     # A column is scored as it stands, and needs no biometry, unless its constant is to be moved.
     for column in supplied:
@@ -314,8 +316,8 @@ def _apart_from_training(
         if seen.any():
             sample.notices.append(
                 notices.Public(
-                    f"The equation is scored on {counted(int(seen.sum()), 'eye')} of its own "
-                    "training eyes, which flatters it."
+                    f"The equation is scored on {counted(int(seen.sum()), 'eye')} that it was "
+                    "fitted to, which flatters it."
                 )
             )
         return sample, int(seen.sum())

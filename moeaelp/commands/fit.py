@@ -21,6 +21,7 @@ from moeaelp.methods.model import Model
 from moeaelp.methods.uncertainty.scaled_intervals import ScaledIntervals
 from moeaelp.notices import Public
 from moeaelp.planning import splits as splitting
+from moeaelp.planning.description import SPHERE, refraction_label
 from moeaelp.planning.sample import Sample, about, row_table
 from moeaelp.planning.splits import Split
 from moeaelp.planning.study_plan import StudyPlan
@@ -180,6 +181,8 @@ class Fitting:
         return Equation(
             method=self.settings.method,
             simulated=self.sample.simulated,
+            is_of_spheres=bool(model.target.optics)
+            and refraction_label(self.sample.headers) == SPHERE,
             text=notation.as_text(model),
             optics=model.target.describe_optics() + from_k,
             latex=notation.as_latex(model),

@@ -48,6 +48,7 @@ class Equation(Saved):
     format_version: int = EQUATION_FORMAT.version
     method: str
     simulated: bool
+    is_of_spheres: bool = False  # they stood in for spherical equivalents
     # For people to read. Only `model` is computed with.
     text: str
     optics: str

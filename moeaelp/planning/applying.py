@@ -14,6 +14,7 @@ from moeaelp.methods.equation import Equation
 from moeaelp.methods.fixed import formula_model
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS
+from moeaelp.methods.uncertainty.cautions import FITTED_TO_SPHERES
 from moeaelp.notices import Public
 from moeaelp.optics.formulas import FORMULAS, own_constants
 from moeaelp.optics.published_lenses import PUBLISHED_LENSES, published_constants
@@ -133,9 +134,11 @@ def apply_equation(equation: Equation, cohort: Cohort, settings: ApplySettings) 
             "This equation reads each eye's a_constant, which --iol-model cannot change. Put the "
             f"other lens's name and A constant in the file, or give --iol-model {POOLED}."
         )
-    notices: list[str] = (
-        [Public("This equation was fitted to simulated eyes.")] if equation.simulated else []
-    )
+    notices: list[str] = []
+    if equation.simulated:
+        notices.append(Public("This equation was fitted to simulated eyes."))
+    if equation.is_of_spheres:
+        notices.append(Public(FITTED_TO_SPHERES))
     owners = tuple(map(Owner, equation.lenses))
     applied = Applied(equation.model, owners, equation.lens_column, forced_owner(settings), notices)
     return _with_lenses_checked(applied, cohort)

@@ -11,6 +11,7 @@ from moeaelp.cohort.table import Cohort
 from moeaelp.cohort.wording import listed, quoted, row_list
 from moeaelp.errors import InputError
 from moeaelp.methods.rules import columns
+from moeaelp.notices import Public
 from moeaelp.planning.candidate_columns import every_candidate
 from moeaelp.planning.sample import has_a_constant_by_eye
 from moeaelp.settings.names import EVERY_CANDIDATE, MOST_CANDIDATES, MOST_PREDICTORS
@@ -68,7 +69,7 @@ def choose_predictors(
     _check(predictors, cohort, target, MOST_CANDIDATES if only_selects else MOST_PREDICTORS)
     if later := [name for name in predictors if name in cohort.outcomes]:
         notices.append(
-            f"With {quoted(later)} as a predictor, no equation can serve before surgery."
+            Public(f"With {quoted(later)} as a predictor, no equation can serve before surgery.")
         )
     return predictors, notices
 

@@ -38,7 +38,7 @@ def against_all(view: View, method: str) -> pd.DataFrame:
     rivals = [other for other in view.methods if other != method]
     saved = view.table("verdicts")
     if rivals and not has_every_verdict(view):
-        saved = _of_format_1(view, [(method, other) for other in rivals]).assign(
+        saved = _of_format_1(view.with_eyes, [(method, other) for other in rivals]).assign(
             role=NO_ROLE,
             mae=view.mae[method],
             mae_against=lambda rows: rows["against"].map(view.mae),
@@ -60,6 +60,11 @@ def in_groups(view: View, method: str, against: str, grouping: str = "al") -> pd
 def has_every_verdict(view: View) -> bool:
     """Whether the run was judged by today's rule, which saves every pair."""
     return "group_verdicts" in view.run.tables
+
+
+def is_judged_by_patient(view: View) -> bool:
+    """Whether the saved verdicts are of today's test. A batch keeps only some of its pairs."""
+    return "eyes_needed" in view.table("verdicts")
 
 
 def pair_p(

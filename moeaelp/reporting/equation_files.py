@@ -8,6 +8,7 @@ from moeaelp.cohort.wording import listed
 from moeaelp.methods.equation import Equation, load_equation
 from moeaelp.methods.notation import latex_text
 from moeaelp.methods.rules import Linear
+from moeaelp.methods.uncertainty.cautions import FITTED_TO_SPHERES
 from moeaelp.reporting.calculator.calculator_sheets import calculator_workbook
 from moeaelp.reporting.formatting import with_unit
 from moeaelp.reporting.latex import document_part
@@ -22,8 +23,9 @@ def equation_files(view: View) -> Iterator[tuple[str, bytes]]:
     if view.run.equation is None:
         return
     equation = load_equation(view.run)
+    origin = f"{view.label(equation.method)}, fitted to {view.eyes(equation.training_eyes)}."
     about = [
-        f"{view.label(equation.method)}, fitted to {view.eyes(equation.training_eyes)}.",
+        f"{origin} {FITTED_TO_SPHERES}" if view.is_sphere else origin,
         *([f"It holds for {listed(equation.lenses, most=100)}."] if equation.lenses else []),
         f"Optics: {equation.optics}.",
         DISCLAIMER,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.reporting.view import View
-from moeaelp.runs.manifests import BatchManifest, EvaluateManifest
+from moeaelp.runs.manifests import BatchManifest
 
 
 class PrintedEquation(NamedTuple):
@@ -18,12 +18,9 @@ def printed_equations(view: View) -> list[PrintedEquation]:
     """The lead's comes first."""
     if isinstance(view.facts, BatchManifest):
         return []
-    # In an evaluation, a column of predictions may bear a formula's name.
-    built_in = view.settings["formula"] if isinstance(view.facts, EvaluateManifest) else FORMULAS
     found = {
         name: PrintedEquation(view.label(name), "", FORMULAS[name].optics.describe())
-        for name in view.methods
-        if name in built_in
+        for name in view.built_in_formulas
     }
     for row in view.table("equations").itertuples():
         # A column has a row in an evaluation only if it was moved.
@@ -44,4 +41,6 @@ def equation_remarks(view: View) -> Iterator[str]:
             f" In the {'comparison' if view.splits else 'fit'}, {eyes:,} eyes set {count} "
             f"coefficients: {eyes / count:.1f} eyes per coefficient."
         )
-    yield f"{said} A lens position means something only with the optics under it."
+    if view.is_of_a_lens:
+        said += " A lens position means something only with the optics under it."
+    yield said

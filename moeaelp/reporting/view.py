@@ -10,7 +10,7 @@ from moeaelp.arrays import Floats
 from moeaelp.cohort.columns import COLUMNS
 from moeaelp.cohort.wording import counted, in_a_sentence, listed
 from moeaelp.errors import InputError
-from moeaelp.planning.description import refraction_label
+from moeaelp.planning.description import SPHERE, refraction_label
 from moeaelp.planning.splits import FOLDS
 from moeaelp.reporting.formatting import decimals_for, fixed, span, with_unit
 from moeaelp.runs.manifests import (
@@ -24,7 +24,7 @@ from moeaelp.runs.run import Run
 from moeaelp.runs.sharing import EyesWithheld, for_sharing
 from moeaelp.runs.table_schemas import schema_of
 from moeaelp.scoring.lead_method import lead_method, named_lead
-from moeaelp.settings.names import METHODS, PARETO_RULES, RECOMMENDED, SAVED_EQUATION
+from moeaelp.settings.names import FORMULA_NAMES, METHODS, PARETO_RULES, RECOMMENDED, SAVED_EQUATION
 from moeaelp.targets import BACK_CALCULATED, MEASURED_POSITIONS, REFRACTION
 
 PARETO_METHODS = (RECOMMENDED, *PARETO_RULES)
@@ -165,7 +165,14 @@ class View:
         """Built-in formulas and columns of predictions."""
         if isinstance(self.facts, CohortManifest):
             return [name for name in self.methods if name in self.facts.formulas]
-        return [name for name in self.methods if name not in METHODS]
+        return [name for name in self.methods if name in FORMULA_NAMES or name not in METHODS]
+
+    @property
+    def built_in_formulas(self) -> list[str]:
+        """Those that moeaelp calculated. In an evaluation, a column may bear a formula's name."""
+        is_evaluation = isinstance(self.facts, EvaluateManifest)
+        calculated = self.settings["formula"] if is_evaluation else FORMULA_NAMES
+        return [name for name in self.methods if name in calculated]
 
     @cached_property
     def best_formula(self) -> str | None:
@@ -238,6 +245,16 @@ class View:
     @property
     def is_refraction(self) -> bool:
         return isinstance(self.facts, CohortManifest) and self.facts.target.name == REFRACTION
+
+    @property
+    def is_sphere(self) -> bool:
+        """Whether a sphere stands in for the spherical equivalent."""
+        return self.is_refraction and self.outcome == SPHERE
+
+    @property
+    def is_of_a_lens(self) -> bool:
+        """Whether methods predict a lens position, and not another outcome such as a vault."""
+        return self.is_refraction or self.study.target.name in _POSITIONS
 
     @property
     def scope(self) -> str:
@@ -336,7 +353,10 @@ class View:
             return self.scored
         if self.scheme == "hold-out":
             group = column_words(self.settings["hold_out"])
-            return f"Each {group} was left out of the fit in turn, and then predicted."
+            return (
+                f"Each {group} was left out of the fit in turn, and then predicted. Errors are "
+                "means over these groups."
+            )
         return (
             f"Errors are on eyes that the fit had not seen, over {counted(self.splits, 'split')} "
             f"with {self.train_eyes} eyes for fitting."

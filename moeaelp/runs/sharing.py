@@ -11,6 +11,7 @@ from moeaelp.methods.equation import outward_range
 from moeaelp.runs.manifests import BatchManifest, Manifest
 from moeaelp.runs.run import Run
 from moeaelp.runs.table_schemas import TABLES
+from moeaelp.settings.fitting import names_a_file
 
 FEWEST_EYES = 5  # in a group whose results are shown
 WITHHELD = "[not shown in a shared report]"
@@ -62,7 +63,7 @@ class EyesWithheld(LookupError):
 def for_sharing(run: Run) -> Run:
     """The run without anything that is about one eye, or that quotes the user's files."""
     tables = {
-        name: _without_single_eyes(_with_plain_labels(table, run))
+        name: _without_single_eyes(_without_small_splits(_with_plain_labels(table, run), run))
         for name in run.tables
         if name in TABLES
         and not TABLES[name].about_single_eyes
@@ -118,8 +119,10 @@ def _with_plain_labels(table: pd.DataFrame, run: Run) -> pd.DataFrame:
     """In a batch, file names and conditions become numbers, unless the study file named them."""
     if not isinstance(run.facts, BatchManifest):
         return table
-    for key in set(run.facts.grid) - {*_PLAIN_OPTIONS, *run.facts.named_in_grid}:
+    for key in set(run.facts.grid) - {*run.facts.named_in_grid}:
         labels = run.tables["cells"][key].unique()
+        if key in _PLAIN_OPTIONS and not (key == "constants" and any(map(names_a_file, labels))):
+            continue
         if pd.to_numeric(pd.Series(labels), errors="coerce").notna().all() and key != "cohort":
             continue
         numbered = {label: f"{key} {number}" for number, label in enumerate(labels, start=1)}
@@ -131,7 +134,18 @@ def _with_plain_labels(table: pd.DataFrame, run: Run) -> pd.DataFrame:
     return table
 
 
+def _without_small_splits(table: pd.DataFrame, run: Run) -> pd.DataFrame:
+    """Blanks the errors of a split that holds out few eyes, such as a rare surgeon's."""
+    if not {"split", "mae"} <= {*table}:
+        return table
+    splits = run.table("split_metrics")
+    is_small = table["split"].isin(splits.loc[splits["eyes"] < FEWEST_EYES, "split"])
+    return table.assign(**dict(table.select_dtypes("float").mask(is_small, axis=0)))
+
+
 def _without_single_eyes(table: pd.DataFrame) -> pd.DataFrame:
+    if {"constants", "eyes", "mean_error"} <= {*table}:
+        table = table[table["eyes"] >= FEWEST_EYES]
     if {"grouping", "eyes"} <= {*table}:
         table = table[(table["eyes"] >= FEWEST_EYES) | (table["grouping"] == "all")]
     for prefix in ("", "excluded_"):

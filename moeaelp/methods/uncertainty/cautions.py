@@ -9,3 +9,7 @@ UNLIKE = "each measurement is in range, but together they are unlike the trainin
 OUTSIDE_THE_EYE = "the predicted position is outside the eye"
 IMPLAUSIBLE = "the predicted position is implausible: check the constants and the measurements"
 NOT_MADE = "no lens is made in this power"
+FITTED_TO_SPHERES = (
+    "This equation was fitted to spheres with no cylinder, so it predicts no spherical equivalent "
+    "and its powers are not fit for choosing a lens."
+)

@@ -5,7 +5,7 @@ import pandas as pd
 from moeaelp.cohort.wording import counted, listed
 from moeaelp.reporting.answer.about_groups import biases
 from moeaelp.reporting.answer.doubts import run_doubts
-from moeaelp.reporting.answer.parts import Answer, Finding
+from moeaelp.reporting.answer.parts import ADD_CYLINDERS, Answer, Finding
 from moeaelp.reporting.tables.lens_constants import constant_tables, constants_in_use
 from moeaelp.reporting.view import View
 from moeaelp.scoring.constant_changes import WITHIN
@@ -25,7 +25,9 @@ def constants_answer(view: View) -> Answer:
         )
     )
     next_step = "Check the constants on later eyes with “moeaelp evaluate” before any use."
-    if not len(constants_in_use(view)):
+    if view.is_sphere:
+        next_step = ADD_CYLINDERS
+    elif not len(constants_in_use(view)) and not view.has("constant_changes"):
         next_step += " To see what the change does, give the constants in use as --current."
     table = next(constant_tables(view), None)
     return Answer(view.scored, findings, list(run_doubts(view)), next_step, table)
@@ -34,8 +36,11 @@ def constants_answer(view: View) -> Answer:
 def _change(view: View, formula: str, changes: pd.DataFrame) -> Finding:
     """The first two rows of `changes` are of all the eyes, before and after."""
     before, after = changes.iloc[0], changes.iloc[1]
-    own = constants_in_use(view).query("formula == @formula and optimised")
-    off = own[(own["current"] < own["low"]) | (own["current"] > own["high"])]
+    found = view.table("constants")
+    own = found[(found["formula"] == formula) & found["optimised"]]
+    # Where a closed formula's constant is not known, the one in use is a change of 0.
+    now = own["current"].mask(own["name"].str.startswith("change in"), 0.0)
+    off = own[(now < own["low"]) | (now > own["high"])]
     if len(off):
         lenses = listed(lens for lens in off["iol_model"].unique() if lens != "all")
         claim = f"{view.label(formula)}'s current constants do not fit these eyes"

@@ -17,6 +17,8 @@ _MOST_GROUPS = 3
 
 
 def group_findings(view: View, rival: Rival | None) -> Iterator[Finding]:
+    # A group too small to be shown still counts against "in each group". Its errors stay unsaid.
+    view = view.with_eyes
     remarks = list(biases(view, view.lead, view.subject))
     if rival and not rival.is_targets and not remarks:
         remarks += biases(view, rival.method)

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from moeaelp.cohort.wording import counted, listed
-from moeaelp.planning.description import SPHERE
 from moeaelp.reporting.answer.about_groups import NOTABLE_BIAS, group_findings, groups_lost
 from moeaelp.reporting.answer.doubts import comparison_doubts, run_doubts
-from moeaelp.reporting.answer.parts import Answer, Finding
+from moeaelp.reporting.answer.parts import ADD_CYLINDERS, Answer, Finding
 from moeaelp.reporting.contrasts import against_all
 from moeaelp.reporting.formatting import capitalised, fixed
 from moeaelp.reporting.rivals import (
@@ -22,7 +21,7 @@ from moeaelp.reporting.rivals import (
 )
 from moeaelp.reporting.tables.headline import headline_table
 from moeaelp.reporting.view import PARETO_METHODS, View
-from moeaelp.runs.manifests import CompareManifest, FitManifest
+from moeaelp.runs.manifests import CompareManifest, EvaluateManifest, FitManifest
 from moeaelp.settings.names import FORMULA_NAMES, LASSO, SPARSE
 
 RELATIONS = {
@@ -98,10 +97,16 @@ def _evidence(view: View, rival: Rival, is_first: bool) -> Iterator[str]:
     elif IN_USE in rival.roles:
         if not view.settings.get("reference"):
             yield "The first column of predictions is taken as yours: --reference names another."
-        if view.is_fitted_here and not view.settings["constants"]:
+        if _is_zeroed(view, rival):
             yield f"Here {rival.label} has its mean error removed, which your own use may not."
         if not is_first and row.verdict != "worse" and (lost := groups_lost(view, rival)):
             yield f"It does worse than {rival.label} in eyes with {listed(lost)}."
+
+
+def _is_zeroed(view: View, rival: Rival) -> bool:
+    """Whether a formula's mean error was removed on the training eyes, as a column's always is."""
+    is_column = rival.method not in FORMULA_NAMES
+    return view.is_fitted_here and (is_column or not view.settings["constants"])
 
 
 def _over_other_formulas(view: View, best: Rival) -> Iterator[str]:
@@ -132,10 +137,10 @@ def _against_other_fits(view: View, rivals: Sequence[Rival]) -> Iterator[Finding
         of_sparse = against_all(view, SPARSE).set_index("against")["verdict"]
         if of_sparse.get(LASSO) == "worse":
             yield Finding(f"The lasso predicts better than {view.label(SPARSE)}.")
-    controls = fits[fits["against"].isin(_CONTROLS) & ~fits["against"].isin(ahead)]
+    controls = fits[fits["against"].isin(_CONTROLS)]
     if view.lead not in PARETO_METHODS or not len(controls):
         return
-    level = controls[controls["verdict"] != "better"]
+    level = controls[controls["verdict"].isin(["equivalent", "inconclusive"])]
     if len(level):
         names = " or ".join(map(view.label, level["against"]))
         is_tie = (level["verdict"] == "equivalent").any()
@@ -143,7 +148,7 @@ def _against_other_fits(view: View, rivals: Sequence[Rival]) -> Iterator[Finding
             f"Plain regression {'does as well' if is_tie else 'may do as well'}.",
             f"The Pareto method is not shown to beat {names}.",
         )
-    elif not len(ahead):
+    elif not len(ahead) and (controls["verdict"] == "better").all():
         yield Finding(
             "It also beats plain regression.",
             f"It is better than {view.labels(controls['against'])}.",
@@ -176,8 +181,8 @@ def _about_constants(view: View, rival: Rival) -> str:
     """Whether the clinic stands to gain from a formula's optimised constants."""
     table = view.table("target_verdicts")
     beats_targets = (table.loc[table["method"] == rival.method, "verdict"] == "better").any()
-    is_optimised = view.is_fitted_here and rival.method in FORMULA_NAMES
-    if not (beats_targets and is_optimised) or view.outcome == SPHERE:
+    is_optimised = rival.method in FORMULA_NAMES and _is_zeroed(view, rival)
+    if not (beats_targets and is_optimised) or view.is_sphere:
         return ""
     return (
         f" With optimised constants, {rival.label} already beats your target refractions: "
@@ -186,6 +191,8 @@ def _about_constants(view: View, rival: Rival) -> str:
 
 
 def _after_a_win(view: View) -> str:
+    if view.is_sphere:
+        return ADD_CYLINDERS
     if view.lead in view.formulas:
         return f"Confirm {view.subject} on later eyes before you change your practice."
     if isinstance(view.facts, CompareManifest):
@@ -194,4 +201,6 @@ def _after_a_win(view: View) -> str:
         return f"Fit the equation to all your eyes with “moeaelp fit{method}”{then}."
     if isinstance(view.facts, FitManifest):
         return "Test the equation on later eyes with “moeaelp evaluate” before any use."
+    if view.facts.as_kind(EvaluateManifest).training_eyes_scored:
+        return "Test the equation on eyes that it was not fitted to, before you report this."
     return "Report this result, and keep checking the equation as new eyes come in."

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from moeaelp.cohort.wording import listed
-from moeaelp.planning.description import SPHERE
+import pandas as pd
+
+from moeaelp.cohort.wording import counted, listed
 from moeaelp.reporting.contrasts import SIGNIFICANT
 from moeaelp.reporting.formatting import p_clause
 from moeaelp.reporting.rivals import CONTROL, Rival
 from moeaelp.reporting.tables.cohorts import ONE_EYE, flow_steps
 from moeaelp.reporting.view import PARETO_METHODS, View
-from moeaelp.runs.manifests import CohortManifest, EvaluateManifest
+from moeaelp.runs.manifests import EvaluateManifest
+from moeaelp.scoring.table_parts import SMALL_GROUP
 from moeaelp.settings.names import METHODS, SAVED_EQUATION
 from moeaelp.targets import BACK_CALCULATED, MEASURED_POSITIONS
 
@@ -20,8 +22,7 @@ def run_doubts(view: View) -> Iterator[str]:
     """Those that any command can give cause for."""
     if view.simulated:
         yield "Simulated eyes show how the analysis works, and are no evidence about patients."
-    is_sphere = isinstance(view.facts, CohortManifest) and view.outcome == SPHERE
-    if is_sphere:
+    if view.is_sphere:
         yield (
             "The outcome is the sphere alone, with no cylinder. It can rank methods, but an "
             "equation or a constant fitted to it is not fit for choosing a lens."
@@ -31,18 +32,28 @@ def run_doubts(view: View) -> Iterator[str]:
         f"'{row.header}' as {row.taken_as}"
         for table in tables
         for row in table.itertuples()
-        if row.forced and not (is_sphere and row.taken_as == "refraction")
+        if row.forced and not (view.is_sphere and row.taken_as == "refraction")
     )
     if forced:
         yield f"You had {listed(forced, len(forced))} read. The results hold only if that is right."
-    if isinstance(view.facts, CohortManifest) and view.has("flow"):
-        steps = flow_steps(view.table("flow"))
-        lost = sum(step.lost for step in steps if step.criterion != ONE_EYE)
-        if (share := lost / (view.facts.eyes + sum(s.lost for s in steps))) >= _MANY_LEFT_OUT:
-            yield f"{share:.0%} of the eyes were left out, and the answer may not hold for them."
+    for stem, eyes in (("flow", "eyes"), ("external_flow", "external eyes")):
+        if view.has(stem) and (share := _share_left_out(view.table(stem))) >= _MANY_LEFT_OUT:
+            yield f"{share:.0%} of the {eyes} were left out, and the answer may not hold for them."
+    if view.scheme == "hold-out":
+        fewest = int(view.table("split_metrics")["eyes"].min())
+        if fewest < SMALL_GROUP:
+            yield (
+                f"The smallest group has only {counted(fewest, 'eye')}, and weighs as much in "
+                "these means as any other. Check the errors in each group."
+            )
     if view.hidden:
-        hidden = listed(map(view.label, view.hidden), most=len(view.hidden))
-        yield f"Only some methods are shown. The run also has {hidden}."
+        yield f"Only some methods are shown. The run also has {view.labels(view.hidden)}."
+
+
+def _share_left_out(flow: pd.DataFrame) -> float:
+    steps = flow_steps(flow)
+    read = flow["eyes"].iloc[-1] + sum(step.lost for step in steps)
+    return sum(step.lost for step in steps if step.criterion != ONE_EYE) / read
 
 
 def comparison_doubts(view: View, rivals: Sequence[Rival]) -> Iterator[str]:
@@ -67,7 +78,8 @@ def comparison_doubts(view: View, rivals: Sequence[Rival]) -> Iterator[str]:
             "Closed formulas such as Barrett and Kane were not tested. To test one, add its "
             "predictions as a column."
         )
-    for rival in chief:
+    # A lead that was named beforehand has one comparison to win, and not one of many pairs.
+    for rival in chief if view.lead_is_picked else ():
         if rival.verdict in ("better", "worse") and rival.row.p_adjusted >= SIGNIFICANT:
             yield (
                 f"The difference from {rival.label} could be chance once every pair of methods is "
@@ -91,5 +103,5 @@ def _unequal_terms(view: View) -> Iterator[str]:
                 "No constant was optimised here, so a formula may lose by its mean error alone. "
                 "Compare the SDs too, or use “--zero”."
             )
-    elif view.is_fitted_here and view.formulas and view.settings["constants"]:
-        yield "Formulas ran with the constants that you gave, and optimised ones may do better."
+    elif view.is_fitted_here and view.is_refraction and view.settings["constants"]:
+        yield "The constants that you gave were held fixed, and optimised ones may do better."

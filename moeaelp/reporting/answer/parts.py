@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from moeaelp.reporting.tables.printed import Table
 
+ADD_CYLINDERS = "Add the cylinders to your file, and run this again on spherical equivalents."
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -103,8 +103,7 @@ def predictor_set_chart(view: View) -> Chart | None:
     looks = method_looks(view, list(numbers["method"].unique()))
     caption = (
         "The same method, eyes and splits with two sets of predictors. Left of zero, the first set "
-        "has the smaller error. Bars are unadjusted 95% intervals from the corrected resampled t "
-        "test. Each panel has its own scale."
+        "has the smaller error. Bars are unadjusted 95% intervals. Each panel has its own scale."
     )
     return Chart(
         "predictor_sets",

@@ -29,6 +29,11 @@ _UNSETTLED = "Wilcoxon p ≥ 0.05"
 _LOWER, _HIGHER = "Lower, p < 0.05", "Higher, p < 0.05"
 
 
+def _has_splits(view: View) -> bool:
+    """A report for sharing does not know the errors of a split that holds out few eyes."""
+    return view.splits > 1 and bool(view.table("split_metrics")["mae"].notna().any())
+
+
 def _boxes_over_splits(view: View, methods: list[str], factors: dict[str, int]) -> pd.DataFrame:
     scores = {metric: factor * by_split(view, metric) for metric, factor in factors.items()}
     return box_numbers({k: {m: v[m].to_numpy() for m in methods} for k, v in scores.items()})
@@ -40,7 +45,7 @@ def split_error_numbers(view: View) -> pd.DataFrame:
 
 
 def split_error_chart(view: View) -> Chart | None:
-    if view.splits < 2:
+    if not _has_splits(view):
         return None
     large, looks = view.limit(view.comparison.large_error), method_looks(view, view.featured)
     panels = [
@@ -66,7 +71,7 @@ def r_squared_numbers(view: View) -> pd.DataFrame:
 
 
 def r_squared_chart(view: View) -> Chart | None:
-    if view.splits < 2:
+    if not _has_splits(view):
         return None
     looks = method_looks(view, view.featured)
     caption = (
@@ -134,9 +139,18 @@ def _paint_coefficients(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look])
 def split_pair_numbers(view: View) -> pd.DataFrame:
     """Each split's MAE of the lead and its first rival. Only the reference has a `wilcoxon_p`."""
     mae, rival = by_split(view, "mae"), view.rivals[0]
-    numbers = pd.DataFrame(
-        {"method": view.lead, "against": rival, "mae": mae[view.lead], "mae_against": mae[rival]}
-    ).reset_index()
+    numbers = (
+        pd.DataFrame(
+            {
+                "method": view.lead,
+                "against": rival,
+                "mae": mae[view.lead],
+                "mae_against": mae[rival],
+            }
+        )
+        .dropna()
+        .reset_index()
+    )
     tested = view.table("paper_splits")
     tested = tested[(tested["method"] == view.lead) & (tested["against"] == rival)]
     p = dict(zip(tested["split"], tested["wilcoxon_p"], strict=True))
@@ -144,7 +158,7 @@ def split_pair_numbers(view: View) -> pd.DataFrame:
 
 
 def split_pair_chart(view: View) -> Chart | None:
-    if view.splits < 2 or not view.rivals:
+    if not _has_splits(view) or not view.rivals:
         return None
     numbers = split_pair_numbers(view)
     lead, rival = view.label(view.lead), view.label(view.rivals[0])

@@ -69,14 +69,18 @@ def _training_numbers(view: View, methods: list[str]) -> pd.DataFrame:
     return pd.concat([part[["part", "method", "f1", "f2"]] for part in parts if len(part)])
 
 
+def _split_errors(view: View, methods: list[str]) -> pd.DataFrame:
+    scores = view.table("split_metrics").rename(columns={"mae": "f1", "sd_absolute": "f2"})
+    return scores.loc[scores["method"].isin(methods), ["method", "f1", "f2"]]
+
+
 def _held_out_numbers(view: View, methods: list[str]) -> pd.DataFrame:
     """`f1` and `f2` are the mean and SD of the absolute error. `part` is "mean", and then "split"
     for each split or, with no splits, "low" and "high" for the 95 % interval of `f1`."""
     if view.splits > 1:
-        scores = view.table("split_metrics").rename(columns={"mae": "f1", "sd_absolute": "f2"})
-        spread = scores.loc[scores["method"].isin(methods), ["method", "f1", "f2"]]
-        means = spread.groupby("method", sort=False, observed=True).mean().reset_index()
-        spread = spread.assign(part="split")
+        every = _split_errors(view.with_eyes, methods)
+        means = every.groupby("method", sort=False, observed=True).mean().reset_index()
+        spread = _split_errors(view, methods).assign(part="split")
     else:
         sizes = {
             name: np.abs(view.with_eyes.errors(name)) for name in methods if name in view.methods

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from moeaelp.cohort.wording import in_a_sentence, listed
-from moeaelp.planning.description import SPHERE
 from moeaelp.planning.surprises import SURPRISE
 from moeaelp.reporting.prose.sources import ERROR_METRICS, Cited, Sentence
 from moeaelp.reporting.tables.cohorts import ONE_EYE, flow_steps
@@ -53,7 +52,7 @@ def outcome_sentences(view: View) -> Iterator[Sentence]:
     if outcome != view.study.target.name:
         outcome = f"the {in_a_sentence(outcome)}"
     yield f"The outcome was {outcome}" + (f", in {view.unit}." if view.unit else ".")
-    if view.outcome == SPHERE:
+    if view.is_sphere:
         yield "The cylinder was not taken into account."
     if view.with_eyes.settings.get("blank_cylinder") == "zero":
         yield "A blank cylinder beside a recorded sphere was taken as zero."

@@ -39,7 +39,7 @@ def equation_sentences(view: View) -> Iterator[Sentence]:
         return
     facts, target = view.training, view.study.target
     predictors, slopes = facts.predictors, len(facts.predictors)
-    if only_selects(facts.methods):
+    if only_selects([name for name in facts.methods if name not in facts.formulas]):
         slopes = min(slopes, view.settings["max_terms"])
     if target.name in (REFRACTION, BACK_CALCULATED, "elp"):
         yield Cited("Equations were fitted for the effective lens position (ELP)", MAIN_PAPER)
@@ -48,7 +48,7 @@ def equation_sentences(view: View) -> Iterator[Sentence]:
     else:
         yield f"The predictors were {listed(map(column_words, predictors), most=len(predictors))}."
     if facts.coefficients > slopes + 1:
-        yield "Each lens model had an intercept of its own."
+        yield "Each lens model with enough eyes had an intercept of its own."
     if target.train_on:
         yield (
             f"Equations were fitted to the {column_words(target.train_on)}, in mm, and an "
@@ -56,16 +56,18 @@ def equation_sentences(view: View) -> Iterator[Sentence]:
         )
     if target.name in (REFRACTION, BACK_CALCULATED):
         yield f"Lens position and refraction were related by these optics: {target.optics}."
-    if view.is_refraction and _has_priors(view) and view.settings["optics"] != "thin":
+    learns_optics = view.is_refraction and _has_priors(view) and view.settings["optics"] != "thin"
+    if learns_optics:
         yield (
-            "The optics were learned from the training eyes alone, by robust Bayesian regression "
+            "The optics were learned from the training eyes, by robust Bayesian regression "
             f"under a prior made from {len(FORMULA_WEIGHTS)} published formulas. Every fitted "
             "method then used the same optics."
         )
     if view.settings.get("prior"):
+        users = f"{'the optics and of ' if learns_optics else ''}{view.label(RECOMMENDED)}"
         yield (
-            f"An equation from another cohort made up {SOURCE_SHARE:.0%} of the prior, and the "
-            "training eyes decided how far it was trusted."
+            f"An equation from another cohort made up {SOURCE_SHARE:.0%} of the prior of {users}, "
+            "and the training eyes decided how far it was trusted."
         )
 
 

@@ -9,7 +9,7 @@ from moeaelp.reporting.prose.sources import WEIGHTED_HAIGIS, Cited, Sentence
 from moeaelp.reporting.rivals import chief_rivals
 from moeaelp.reporting.view import View
 from moeaelp.runs.manifests import ConstantsManifest, EvaluateManifest
-from moeaelp.settings.names import METHODS, SAVED_EQUATION
+from moeaelp.settings.names import SAVED_EQUATION
 
 _CRITERIA = {
     "mean": "for a mean error of zero",
@@ -23,8 +23,8 @@ _TRIPLE = "haigis-triple"
 
 def formula_sentences(view: View) -> Iterator[Sentence]:
     settings = view.settings
-    built_in = [name for name in view.formulas if name in METHODS]
-    supplied = [name for name in view.formulas if name not in METHODS]
+    built_in = view.built_in_formulas
+    supplied = [name for name in view.formulas if name not in built_in]
     if isinstance(view.facts, ConstantsManifest):
         yield from _optimised(view, built_in, supplied)
     elif isinstance(view.facts, EvaluateManifest):
@@ -42,8 +42,12 @@ def formula_sentences(view: View) -> Iterator[Sentence]:
         )
     if "castrop" in built_in and view.is_refraction:
         yield f"{view.label('castrop')} used the posterior corneal radius where it was measured."
-    if settings.get("prediction_errors"):
+    if settings.get("prediction_errors") and not view.has_outcomes:
+        yield "The errors were scored as recorded, without the refractions themselves."
+    elif settings.get("prediction_errors"):
         yield "Where the records held a formula's errors, its predictions were worked from them."
+    if view.hidden:
+        yield f"The analysis also included {view.labels(view.hidden)}, with no results shown here."
     if any(rival.is_targets for rival in chief_rivals(view)):
         yield "The target refractions, as recorded, stood for the clinic's present practice."
 
@@ -57,6 +61,8 @@ def _optimised(view: View, built_in: list[str], supplied: list[str]) -> Iterator
             f"{_CRITERIA[criterion]}"
         )
         yield Cited(said, WEIGHTED_HAIGIS) if criterion == "wls" else f"{said}."
+    if _TRIPLE in built_in and criterion == "mean":
+        yield f"Before that, those of {view.label(_TRIPLE)} were set for the least squared error."
     if supplied:
         yield (
             f"For {view.labels(supplied)}, the change of constant for each {groups} was estimated "
@@ -68,15 +74,17 @@ def _evaluated(view: View, facts: EvaluateManifest) -> Iterator[Sentence]:
     yield f"We scored {view.labels(view.methods)}."
     if SAVED_EQUATION in view.methods:
         yield "No saved equation's coefficients were refitted."
-    by_constant = view.settings["zero_by"] == "constant"
-    how = "by moving each lens's constant" if by_constant else "by subtraction"
+    how = "by subtraction"
+    if view.settings["zero_by"] == "constant":
+        how = f"by moving each lens's {'constant' if view.is_refraction else 'offset'}"
     yield f"Mean errors were {f'zeroed {how}' if facts.zeroed_on else 'left as found'}."
 
 
 def _as_rivals(view: View, built_in: list[str], supplied: list[str]) -> Iterator[Sentence]:
-    given, fitted = view.settings["constants"], "set for a mean error of zero in the training eyes"
+    given, or_saved = view.settings["constants"], ""
     if not isinstance(given, dict):
-        given, fitted = {}, f"held at a saved value where there was one, and else {fitted}"
+        given, or_saved = {}, "held as saved earlier or, where nothing was saved, "
+    fitted = f"{or_saved}set for a mean error of zero in the training eyes"
     single = [name for name in built_in if name != _TRIPLE]
     held = [name for name in single if view.is_refraction and FORMULAS[name].main in given]
     what = "lens constant" if view.is_refraction else "offset"
@@ -88,8 +96,8 @@ def _as_rivals(view: View, built_in: list[str], supplied: list[str]) -> Iterator
             yield f"For {view.labels(names)}, the {what} was {how}."
     if _TRIPLE in built_in:
         yield (
-            f"For {view.label(_TRIPLE)}, all three constants were optimised on the training eyes, "
-            "with a1 and a2 shared by the lenses and shrunk toward published values."
+            f"For {view.label(_TRIPLE)}, all three constants were {or_saved}optimised on the "
+            "training eyes, with a1 and a2 shared by the lenses and shrunk toward published values."
         )
     if supplied:
         yield (

@@ -163,6 +163,8 @@ def _groups(view: View, exhibits: Exhibits) -> Iterator[str]:
             yield "These comparisons within groups were not adjusted for their number."
     for method in view.chief_methods:
         yield from biases(view, method)
+    if not view.has_outcomes:
+        return
     scores = view.table("accuracy").set_index("method").loc[view.lead]
     yield (
         f"The calibration line of observed on predicted values had a slope of "

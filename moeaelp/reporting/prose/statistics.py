@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from moeaelp.cohort.wording import counted
-from moeaelp.reporting.contrasts import has_every_verdict
+from moeaelp.reporting.contrasts import is_judged_by_patient
 from moeaelp.reporting.prose.sources import Sentence
 from moeaelp.reporting.view import View, column_words
+from moeaelp.runs.manifests import BatchManifest
 from moeaelp.scoring.predictions import DEFAULT_RESAMPLES
 
 
@@ -17,7 +18,10 @@ def validation_sentences(view: View) -> Iterator[Sentence]:
         )
     elif view.scheme == "hold-out":
         column = column_words(view.settings["hold_out"])
-        yield f"Each of {view.splits} groups by {column} was held out in turn."
+        yield (
+            f"Each of {view.splits} groups by {column} was held out in turn, and had the same "
+            "weight in the means over groups."
+        )
     if view.is_fitted_here and view.scheme != "external":
         together = "A patient's eyes stayed together, and all" if view.knows_patients else "All"
         yield f"{together} that was fitted saw training eyes only."
@@ -58,26 +62,44 @@ def significance_sentences(view: View) -> Iterator[Sentence]:
 
 
 def _verdict_sentences(view: View) -> Iterator[Sentence]:
-    if len(view.methods) < 2 or not view.has("verdicts"):
+    is_batch = isinstance(view.facts, BatchManifest)
+    if not (view.has("contrasts") or len(view.methods) > 1):
         return
-    if not has_every_verdict(view):
+    if is_judged_by_patient(view):
+        if not (view.has("verdicts") or view.has("contrasts")):
+            return
+        yield from _paired_t_sentences(view, is_batch)
+    elif is_batch or view.splits > 1:
         yield (
             "Held-out mean absolute errors were compared by the corrected resampled t test of "
             "Nadeau and Bengio, which allows for the overlap of splits."
         )
     else:
-        said = "Mean absolute errors were compared by a paired t test with the patient as the unit"
-        if view.is_fitted_here and view.scheme != "external" and view.splits != 1:
-            said += ", whose variance also allows for the variation between training sets"
-        if view.scheme == "hold-out":
-            said += " and between the groups left out"
-        yield f"{said}."
-        if len(view.formulas) > 1:
+        if view.has("differences"):
             yield (
-                "Against the best formula, a method was called better only if it beat every "
-                "formula, and worse only after Bonferroni's adjustment for their number."
+                "A method was called better or worse only if the bootstrap test of mean absolute "
+                "errors had p < 0.05 after Holm's adjustment."
             )
+        return
+    margin = "the comparison's margin" if is_batch else f"±{view.limit(view.margin)}"
     yield (
         "Methods were called equivalent if the 95% interval of their difference lay within "
-        f"±{view.limit(view.margin)}."
+        f"{margin}."
     )
+
+
+def _paired_t_sentences(view: View, is_batch: bool) -> Iterator[Sentence]:
+    said = "Mean absolute errors were compared by a paired t test with the patient as the unit"
+    allowing = ", whose variance also allows for the variation between training sets"
+    if is_batch:
+        said += f"{allowing} wherever there were several"
+    elif view.is_fitted_here and view.splits != 1:
+        said += allowing
+    if view.scheme == "hold-out":
+        said += " and between the groups left out"
+    yield f"{said}."
+    if len(view.formulas) > 1:
+        yield (
+            "Against the best formula, a method was called better only if it beat every "
+            "formula, and worse only after Bonferroni's adjustment for their number."
+        )

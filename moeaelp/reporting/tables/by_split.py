@@ -48,13 +48,13 @@ def paper_tables(view: View) -> Iterator[Table]:
     columns: dict[str, Iterable[object]] = {"Method": map(view.label, view.methods)}
     large = f"Errors of {view.limit(view.comparison.large_error)} or more (%)"
     for label, values, decimals in (
-        (with_unit("MAE", view.unit), by_split(view, "mae"), view.decimals),
+        (with_unit("MAE", view.unit), by_split(view.with_eyes, "mae"), view.decimals),
         (
             with_unit("SD of absolute error", view.unit),
-            by_split(view, "sd_absolute"),
+            by_split(view.with_eyes, "sd_absolute"),
             view.decimals,
         ),
-        (large, 100 * by_split(view, "large_error_rate"), 1),
+        (large, 100 * by_split(view.with_eyes, "large_error_rate"), 1),
     ):
         pairs = zip(values.mean(), values.std(), strict=True)
         columns[label] = [mean_and_sd(mean, sd, decimals) for mean, sd in pairs]

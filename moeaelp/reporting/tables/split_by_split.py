@@ -19,8 +19,8 @@ def split_by_split_tables(view: View) -> Iterator[Table]:
     columns: Columns = {"Split": [*shown["split"], "Mean", "SD"]}
     for method in (reference, view.lead):
         for metric, name in (("mae", "MAE"), ("sd_absolute", "SD")):
-            values = by_split(view, metric)[method]
-            cells = [*values[shown["split"]], values.mean(), values.std()]
+            values, every = (by_split(own, metric)[method] for own in (view, view.with_eyes))
+            cells = [*values[shown["split"]], every.mean(), every.std()]
             heading = with_unit(f"{view.label(method)}: {name}", view.unit)
             columns[heading] = [number(value, view.decimals) for value in cells]
     (over_splits,) = pair_p(view, "paper-wilcoxon-mae", [(view.lead, reference)], "p")
