@@ -91,7 +91,7 @@ def _coefficient_rows(model: Model, eyes: Eyes) -> Iterator[dict[str, Any]]:
         position = position[np.isfinite(position)]
         spread = position.std() if len(position) and np.ptp(position) else np.nan
         standardised = {
-            f"coef_{name}": float(value * eyes[name].std() / spread)
+            f"coef_{name}": float(value * remembered(eyes, ("sd", name), eyes[name].std) / spread)
             for name, value in model.rule.coefficients.items()
         }
     for term, value in model_terms(model).items():

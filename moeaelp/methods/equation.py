@@ -86,8 +86,8 @@ def outward_range(values: Floats) -> tuple[float, float]:
 
     >>> outward_range(np.array([21.53, 24.0, 27.98])), outward_range(np.array([47.0, 93.0]))
     ((21.4, 28.0), (46.0, 94.0))
-    >>> outward_range(np.array([2.51, 4.01]))
-    (2.5, 4.1)
+    >>> outward_range(np.array([1.26, 2.76]))
+    (1.2, 2.8)
     """
     least, most = float(values.min()), float(values.max())
     widest = (most - least or 1) / 15

@@ -97,7 +97,7 @@ def robust_fit(
         # and how far the ordinary rows would move for each unit by which it pulled.
         response = x @ fit.covariance / sd**2
         own, shared = np.vecdot(response, x), intercepts.leverage(weights)
-        ordinary = x[own <= np.quantile(own, _ORDINARY_SHARE)]
+        ordinary = x[own <= _quantile(own, _ORDINARY_SHARE)]
         squared_reach = np.vecdot(response @ (ordinary.T @ ordinary), response) / len(ordinary)
         kept = np.maximum(1 - weights * (own + shared), 1e-6)
         error, doubt = np.abs(y - x @ fit.coefficients) / kept, (own + shared) / kept
@@ -109,7 +109,7 @@ def robust_fit(
         # With weight w a row moves the others by reach·error / (1/w + doubt), which stays below
         # the limit. A sharp clip in place of hypot would make the fit jump as a median does.
         by_influence = 1 / (np.hypot(1 + doubt, reach * error / limit) - doubt)
-        remote = own / kept / (_REMOTE + 10 * np.median(own / kept))
+        remote = own / kept / (_REMOTE + 10 * _quantile(own / kept, 0.5))
         by_distance = 1 / np.maximum(remote, 1) ** 3
         weights = np.min([_by_size(size / sd), by_influence, by_distance], axis=0)
         weights = np.maximum(weights, _LEAST_WEIGHT)
@@ -117,6 +117,13 @@ def robust_fit(
         if turn and settled and abs(np.log(sd / fit.sd)) < 0.02:
             break
     return fit
+
+
+def _quantile(values: Floats, share: float) -> float:
+    """As `np.quantile`, whose overhead would be a third of a small fit's time."""
+    below, part = divmod(share * (len(values) - 1), 1)
+    ordered = np.sort(values)[int(below) :][:2]
+    return float(ordered[0] + part * (ordered[-1] - ordered[0]))
 
 
 def _by_size(size: Floats) -> Floats:
@@ -129,7 +136,8 @@ def _noise_sd(sizes: Floats, before: float) -> float:
     """An SD in which no error counts for more than 2.5 of them (Huber's second proposal)."""
     if not sizes.any():
         return before
-    sd = 1.5 * float(np.quantile(sizes, 0.5)) or float(sizes.mean())
+    sd = 1.5 * _quantile(sizes, 0.5) or float(sizes.mean())
     for _ in range(4):
-        sd = float(np.sqrt(np.mean(np.minimum(sizes, 2.5 * sd) ** 2) / _CLIPPED_VARIANCE))
+        clipped = np.minimum(sizes, 2.5 * sd)
+        sd = float(clipped @ clipped / len(sizes) / _CLIPPED_VARIANCE) ** 0.5
     return max(sd, 1e-4 * before)
