@@ -13,6 +13,7 @@ from moeaelp.runs.files import write_csv
 from moeaelp.runs.manifests import (
     BatchManifest,
     CompareManifest,
+    DemoManifest,
     EvaluateManifest,
     FitManifest,
     Manifest,
@@ -30,27 +31,31 @@ _IN_ASCII = str.maketrans(
 
 
 def show(command: str, result: Any, out: str | None) -> None:
+    _SHOW.get(command, _show_run)(result, out)
     if isinstance(result, Run):
-        if command != "report":
-            _show_run(result)
         if result.folder:
             print(f"\nReport: {result.folder / 'report.html'}")
-        return
-    if command == "check":
-        _show_check(result)
-    elif out is None and (command == "simulate" or len(result) > _MOST_LINES):
-        write_csv(result, sys.stdout.buffer)
-    elif command == "predict":
-        _say(f"Optics: {result.attrs['optics']}")
-        if "interval" in result.attrs:
-            _say(result.attrs["interval"])
-        if len(result) <= _MOST_LINES:
-            _table(result, "{:.3f}")
-    if out is not None:
+    elif out is not None:
         print(f"Saved: {out}")
 
 
-def _show_check(result: CheckResult) -> None:
+def _show_cohort(table: pd.DataFrame, out: str | None) -> None:
+    if out is None:
+        write_csv(table, sys.stdout.buffer)
+
+
+def _show_predictions(table: pd.DataFrame, out: str | None) -> None:
+    if out is None and len(table) > _MOST_LINES:
+        write_csv(table, sys.stdout.buffer)
+        return
+    _say(f"Optics: {table.attrs['optics']}")
+    if "interval" in table.attrs:
+        _say(table.attrs["interval"])
+    if len(table) <= _MOST_LINES:
+        _table(table, "{:.3f}")
+
+
+def _show_check(result: CheckResult, out: str | None) -> None:
     _table(result.headers.drop(columns="forced"))  # its note says so
     if len(lenses := result.lenses):
         print()
@@ -93,7 +98,7 @@ def _number_format(table: pd.DataFrame) -> str:
     return "{:.1f}" if least >= 20 else "{:.4f}" if least > 0.01 else "{:.3g}"
 
 
-def _show_run(run: Run) -> None:
+def _show_run(run: Run, out: str | None) -> None:
     """In the report's order: the answer, its table, the next step, doubts, and then details."""
     from moeaelp.reporting.answer import answer_of
     from moeaelp.reporting.view import View
@@ -160,8 +165,17 @@ def _batch(run: Run) -> None:
 
 _DETAILS: dict[type[Manifest], Callable[[Run], None]] = {
     CompareManifest: _comparison,
+    DemoManifest: _comparison,
     SelectManifest: _selection,
     FitManifest: _fit,
     EvaluateManifest: _comparison,
     BatchManifest: _batch,
+}
+# The commands that have no answer to show. Each function takes the result and --out.
+_SHOW: dict[str, Callable[[Any, str | None], None]] = {
+    "check": _show_check,
+    "predict": _show_predictions,
+    "simulate": _show_cohort,
+    "report": lambda run, out: None,
+    "plot": lambda figure, out: None,
 }

@@ -9,7 +9,7 @@ from moeaelp.commands.batch_cells import CellWork, run_cells
 from moeaelp.commands.compare import comparison_manifest
 from moeaelp.commands.saving import run_folder, save_with_report
 from moeaelp.planning import grid
-from moeaelp.runs.manifests import BatchManifest, digest, identity
+from moeaelp.runs.manifests import BatchManifest, CompareManifest, digest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.across_cells import across_cells
 from moeaelp.scoring.algorithm_scores import algorithm_tables
@@ -32,7 +32,7 @@ def batch(study: str | os.PathLike[str] | Mapping[str, Any], settings: BatchSett
     sources = (s for cell in cells for s in (cell.cohort, *cell.settings.sources().values()))
     settings.protect_inputs(*{source for source in sources if isinstance(source, os.PathLike)})
     comparisons = grid.prepare(cells)
-    manifests = [comparison_manifest(comparison, "compare") for comparison in comparisons]
+    manifests = [comparison_manifest(comparison, CompareManifest) for comparison in comparisons]
     described = grid.cell_table(cells, comparisons)
     manifest = BatchManifest(
         **identity(

@@ -43,7 +43,7 @@ class CellWork:
         return replace(run, tables={**run.tables, **search_tables(self.study, results)})
 
     def finished(self, run: Run) -> FinishedCell:
-        """Only what the batch joins. `run` may have been saved by an earlier command."""
+        """The parts of a cell's run, new or resumed, that the batch's own tables need."""
         comparison, kept = self.comparison, (*KEPT_TABLES, *SEARCH_TABLES)
         methods = [name for name in self.manifest.methods if name not in self.manifest.formulas]
         fitted = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from moeaelp.execution.running import Results
 from moeaelp.notices import prefixed
 from moeaelp.planning.comparison import Comparison, read_cohorts
 from moeaelp.planning.sample import about, row_table
-from moeaelp.runs.manifests import CompareManifest, digest, identity
+from moeaelp.runs.manifests import MANIFESTS, CompareManifest, DemoManifest, digest, identity
 from moeaelp.runs.run import Run
 from moeaelp.scoring.held_out_errors import SCHEMES, HeldOutErrors
 from moeaelp.scoring.influence import influence_table
@@ -40,6 +41,7 @@ from moeaelp.settings.commands import CompareSettings, DemoSettings
 from moeaelp.settings.keywords import command, command_without_input
 from moeaelp.stats.groups import groups
 
+Kind = TypeVar("Kind", bound=CompareManifest)
 _LARGE_ERROR = {"D": 0.5, "mm": 0.3}
 
 
@@ -50,25 +52,26 @@ def compare(cohort: CohortSource, settings: CompareSettings) -> Run:
     The result's tables include `summary`, `verdicts`, `predictions`, `tests`, `fronts` and
     `coefficients`.
     """
-    return _compare("compare", cohort, settings)
+    return _compare(CompareManifest, cohort, settings)
 
 
 @command_without_input(DemoSettings)
 def demo(settings: DemoSettings) -> Run:
     """`compare` on simulated eyes shaped like the main paper's. It needs no file."""
-    return _compare("demo", simulate_cohort(settings.eyes, settings.seed), settings)
+    return _compare(DemoManifest, simulate_cohort(settings.eyes, settings.seed), settings)
 
 
-def _compare(name: str, cohort: CohortSource, settings: CompareSettings) -> Run:
+def _compare(kind: type[CompareManifest], cohort: CohortSource, settings: CompareSettings) -> Run:
     comparison = Comparison.of(read_cohorts(cohort, settings), settings)
-    manifest = comparison_manifest(comparison, name)
+    manifest = comparison_manifest(comparison, kind)
     score = partial(comparison_run, comparison, manifest)
     return run_and_keep(
         comparison.study, manifest, score, settings, settings.jobs, settings.scheduler
     )
 
 
-def comparison_manifest(comparison: Comparison, name: str) -> CompareManifest:
+def comparison_manifest(comparison: Comparison, kind: type[Kind], **own_fields: Any) -> Kind:
+    name = next(name for name, own in MANIFESTS.items() if own is kind)
     plan, settings, target = comparison.plan, comparison.settings, comparison.plan.target
     limits = settings.limits or default_limits(target, comparison.observed)
     large_error = _LARGE_ERROR[target.unit] if target.is_lens_position else limits[-1]
@@ -77,7 +80,8 @@ def comparison_manifest(comparison: Comparison, name: str) -> CompareManifest:
     external_notices = comparison.external.notices if comparison.external else []
     cohort_facts = about(comparison.sample, target, plan.names)
     cohort_facts["simulated"] = any(sample.simulated for sample in samples)
-    return CompareManifest(
+    return kind(
+        **own_fields,
         **identity(
             name,
             settings,

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from moeaelp import notices
 from moeaelp.arrays import Eyes, Floats, Ints, all_finite, take
 from moeaelp.cohort.reading import read_cohort
 from moeaelp.cohort.table import Cohort
@@ -22,10 +21,9 @@ from moeaelp.optics.formulas import FORMULAS, own_constants
 from moeaelp.optics.formulas.formula import Constants, Formula
 from moeaelp.optics.haigis_weights import BIOMETERS, Precision
 from moeaelp.optics.optimising import Optimised, free_constants, optimise_constants
-from moeaelp.planning.applying import apply_formula
+from moeaelp.planning.applying import apply_formula, cautions, check_constants_are_used
 from moeaelp.planning.sample import BIOMETRY, Sample, about, find_lens_column, has_a_constant_by_eye
 from moeaelp.planning.saved_constants import SURGEON, UNNAMED_LENS, NoConstants
-from moeaelp.planning.study_plan import cautions, check_constants_are_used
 from moeaelp.planning.supplied_errors import (
     AIM,
     advice_on_columns,
@@ -55,9 +53,7 @@ def constants(cohort: CohortSource, settings: ConstantsSettings) -> Run:
     The result's table `constants` has each value with its 95 % interval, beside the one in use, and
     `constant_changes` has the errors with each.
     """
-    run = find_constants(read_cohort(cohort, settings), settings)
-    notices.tell(*run.facts.notices)
-    return keep(run, settings)
+    return keep(find_constants(read_cohort(cohort, settings), settings), settings)
 
 
 @dataclass(frozen=True)
@@ -157,7 +153,7 @@ def _built_in(name: str, cohort: Cohort, eyes: Eyes, settings: ConstantsSettings
 
 
 def _closed(column: str, eyes: Eyes, settings: ConstantsSettings) -> _Candidate:
-    """Gatinel's rule gives the change in mm. The A constant in use is known only if it is said."""
+    """A column of predictions, whose lens is moved by Gatinel's rule. Its A may be unknown."""
     current, origin = {}, ""
     if isinstance(settings.current, dict) and "A" in settings.current:
         current, origin = {"A": np.full(len(eyes["row"]), settings.current["A"])}, "given"

@@ -19,16 +19,19 @@ from moeaelp.methods.equation import Equation, load_equation
 from moeaelp.methods.fixed import supplied_model, supplied_name
 from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS
-from moeaelp.planning.applying import Applied, apply_equation, apply_formula, forced_owner
+from moeaelp.planning.applying import (
+    Applied,
+    apply_equation,
+    apply_formula,
+    cautions,
+    check_constants_are_used,
+    check_formula,
+    forced_owner,
+)
 from moeaelp.planning.cut_points import cut_columns, resolve_cut_points
 from moeaelp.planning.groupings import grouped
 from moeaelp.planning.predictors import predicted_target
 from moeaelp.planning.sample import BIOMETRY, Sample, about, find_lens_column, match_lenses
-from moeaelp.planning.study_plan import (
-    cautions,
-    check_constants_are_used,
-    check_formula,
-)
 from moeaelp.planning.supplied_errors import (
     AIM,
     advice_on_columns,
@@ -67,9 +70,7 @@ def evaluate(cohort: CohortSource, settings: EvaluateSettings) -> Run:
 
     The result's tables include `summary`, `verdicts`, `tests`, `subgroups` and `differences`.
     """
-    run = evaluate_cohort(read_cohort(cohort, settings), settings)
-    notices.tell(*run.facts.notices)
-    return keep(run, settings)
+    return keep(evaluate_cohort(read_cohort(cohort, settings), settings), settings)
 
 
 def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
@@ -107,17 +108,8 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
         zeroed_on = sample
     elif settings.zero is not None:
         with about_file("In the --zero file"):
-            second = read_second_cohort(settings.zero, settings, cohort)
-            zeroed_on = sample_of(second)
-        is_scored = recognised(
-            sample.eyes, zeroed_on.eyes, errors if errors_only else [target.name]
-        )
-        on_cohort = bool(is_scored.all()) or (
-            np.array_equal(observed, target.observed(zeroed_on.eyes))
-            and all(np.array_equal(sample.eyes[name], zeroed_on.eyes[name]) for name in errors)
-        )
-        if not on_cohort:
-            zeroed_on = zeroed_on.without({"it is also scored": is_scored}, "not scored")
+            second = sample_of(read_second_cohort(settings.zero, settings, cohort))
+        zeroed_on, on_cohort = _zeroing_set(second, sample, target, errors, errors_only)
         sample.notices.extend(notices.prefixed("Zeroing set", zeroed_on.notices))
     scored = {
         name: replace(
@@ -185,8 +177,21 @@ def evaluate_cohort(cohort: Cohort, settings: EvaluateSettings) -> Run:
     return Run(manifest, sample.tables | scores | found)
 
 
+def _zeroing_set(
+    second: Sample, scored: Sample, target: Target, errors: Sequence[str], errors_only: bool
+) -> tuple[Sample, bool]:
+    """The eyes of --zero apart from any that are scored, and whether it is the cohort itself."""
+    is_scored = recognised(scored.eyes, second.eyes, errors if errors_only else [target.name])
+    if is_scored.all() or (
+        np.array_equal(target.observed(scored.eyes), target.observed(second.eyes))
+        and all(np.array_equal(scored.eyes[name], second.eyes[name]) for name in errors)
+    ):
+        return second, True
+    return second.without({"it is also scored": is_scored}, "not scored"), False
+
+
 def _without_outcomes(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """The tables with nothing that rests on the refraction of 0 that stood in for the real one."""
+    """With errors alone, 0 stands in for each refraction. This blanks whatever rests on it."""
     by_eye = tables["predictions"]
     errors = by_eye["observed"] - by_eye["predicted"]
     accuracy = tables["accuracy"].assign(
@@ -232,8 +237,7 @@ def _rivals(
         model = Model(target=own, rule=equation.model.rule, offset=equation.model.offset)
         rivals[name] = replace(apply_equation(equation, cohort, settings), model=model)
     moves_constants = settings.zero is not None and settings.zero_by == "constant"
-    if isinstance(settings.constants, dict):
-        check_constants_are_used(settings.constants, settings.formula)
+    check_constants_are_used(settings.constants, settings.formula)
     for name in settings.formula:
         check_formula(name, target)
         rivals[name] = apply_formula(
@@ -279,7 +283,8 @@ def _sample(
     for rival in rivals.values():
         lens_numbers, lens_labels = rival.lens_needs(cohort)
         numbers += [*rival.model.needs, *lens_numbers]
-        numbers += ["iol_power"] * rival.model.target.is_refraction
+        if rival.model.target.is_refraction:
+            numbers.append("iol_power")
         labels += lens_labels
         optional += rival.model.optional
     by_lens = settings.zero is not None and settings.zero_by == "constant"

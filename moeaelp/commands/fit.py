@@ -82,8 +82,9 @@ class Fitting:
             plan = rivals
         sample.notices.extend([*notices, *plan.check_training(sample, sample.size)])
         folds = splitting.folds(sample.eyes["patient"], settings.seed)
-        if min(fold.train_eyes for fold in folds) < plan.coefficient_count(sample.eyes) + 2:
-            plan.check_training(sample, min(fold.train_eyes for fold in folds))
+        fewest = min(fold.train_eyes for fold in folds)
+        if fewest < plan.coefficient_count(sample.eyes) + 2:  # a fold could not be fitted at all
+            plan.check_training(sample, fewest)
         return cls(settings, plan, sample, folds, cohort)
 
     @property
@@ -98,7 +99,7 @@ class Fitting:
 
     @property
     def jobs(self) -> int:
-        """Workers take seconds to start, which only slow refits repay."""
+        """One process, unless the refits are slow enough to be worth starting workers for."""
         method, paper = self.settings.method, self.settings.preset == "paper"
         searches_long = method in PARETO_RULES and (paper or self.sample.size > 5000)
         slow = searches_long or (METHODS[method].kind == "learner" and self.sample.size > 1000)
@@ -199,7 +200,7 @@ class Fitting:
 
 
 def _methods_beside(method: str) -> tuple[list[str], list[str]]:
-    """The method and the others that are fitted with it, and notices."""
+    """Every method to fit when `method` is the one to keep, and any notices."""
     if method in SELECTING:  # its candidates may be too many for any other
         return list(dict.fromkeys([method, *SELECTING])), []
     try:

@@ -7,7 +7,6 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from moeaelp import notices
 from moeaelp.commands.saving import CohortSource, keep
 from moeaelp.errors import InputError
 from moeaelp.reporting.prose.protocol import protocol_sentence
@@ -32,16 +31,7 @@ PilotSource: TypeAlias = "CohortSource | Run | None"
 MOST_EYES = 100_000_000
 _MULTIPLES = (0.5, 0.75, 1, 1.5, 2)  # of what was asked for, in the table of alternatives
 _CURVE = np.linspace(0.02, 2.5, 125)  # multiples of the eyes needed
-_OF_A_COMPARISON = {
-    "difference",
-    "metric",
-    "power",
-    "alpha",
-    "sd",
-    "correlation",
-    "kurtosis",
-    "unit",
-}
+_OF_A_COMPARISON = {*ASSUMED, "difference", "metric", "power", "alpha"} - {"both_eyes"}
 
 
 @command_with_optional_input(PlanSettings)
@@ -91,7 +81,6 @@ def plan(pilot: PilotSource = None, *, settings: PlanSettings) -> Run:
         if found
         else None,
     )
-    notices.tell(*manifest.notices)
     view = View(Run(manifest, tables))
     sentences = [protocol_sentence(view, row) for row in tables["plan"].itertuples()]
     return keep(

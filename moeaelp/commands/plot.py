@@ -7,8 +7,8 @@ from pathlib import Path
 
 from moeaelp.errors import InputError
 from moeaelp.reporting.figures import chart_of
-from moeaelp.reporting.figures.combining import combined
 from moeaelp.reporting.figures.export import Figure, encode, lay_out, print_style
+from moeaelp.reporting.figures.several_runs import combined
 from moeaelp.reporting.view import View
 from moeaelp.runs.files import save_file
 from moeaelp.runs.run import Run
@@ -93,7 +93,7 @@ def _labels(runs: list[Run], settings: PlotSettings) -> tuple[list[str], dict[st
 
 
 def _view(run: Run, runs: list[Run], settings: PlotSettings, renamed: dict[str, str]) -> View:
-    """A method need only be in one of the runs."""
+    """One run's view. Methods in --methods that only the other runs have are passed over."""
     elsewhere = {name for other in runs for name in other.facts.methods} - {*run.facts.methods}
     methods = [name for name in settings.methods if name not in elsewhere] or settings.methods
     is_overlaid_front = (

@@ -26,12 +26,12 @@ from moeaelp.planning.applying import (
     Applied,
     apply_equation,
     apply_formula,
+    check_constants_are_used,
     check_one_lens,
     forced_owner,
 )
 from moeaelp.planning.sample import Sample, match_lenses, row_table
 from moeaelp.planning.saved_constants import SURGEON
-from moeaelp.planning.study_plan import check_constants_are_used
 from moeaelp.runs.files import save_file, save_table
 from moeaelp.settings.commands import PredictSettings
 from moeaelp.settings.keywords import command
@@ -86,8 +86,7 @@ def predict(cohort: CohortSource, settings: PredictSettings) -> pd.DataFrame:
 
 
 def _formulas(cohort: Cohort, settings: PredictSettings) -> dict[str, Applied]:
-    if isinstance(settings.constants, dict):
-        check_constants_are_used(settings.constants, settings.formula)
+    check_constants_are_used(settings.constants, settings.formula)
     target, forced = Target(name=REFRACTION, optics=OpticsChoice()), forced_owner(settings)
     return {
         name: apply_formula(
@@ -98,7 +97,7 @@ def _formulas(cohort: Cohort, settings: PredictSettings) -> dict[str, Applied]:
 
 
 def _with_formula_beside(table: pd.DataFrame, own: pd.DataFrame, name: str) -> pd.DataFrame:
-    """Its power and its refraction, and any note of its own that the row does not have yet."""
+    """`table` with a formula's power and refraction from `own`, and any notes that are new."""
     own = own.reindex(table.index)
     notes = [
         "; ".join(filter(None, [ours, f"{name}: {theirs}" if theirs not in ours else ""]))
@@ -176,7 +175,7 @@ def predict_eyes(
 
 
 def _with_side_and_lens(table: pd.DataFrame, cohort: Cohort, applied: Applied) -> pd.DataFrame:
-    """What a reader checks against the patient's record, on every line."""
+    """`table` with each eye's side, lens and surgeon, to check against the patient's record."""
     names = ["eye", LENS, SURGEON] if applied.surgeons else ["eye", LENS]
     if not cohort.has(LENS) and (applied.lenses or "a_constant" in applied.model.needs):
         names.append("a_constant")

@@ -40,7 +40,7 @@ def run_folder(manifest: Manifest, settings: RunSettings) -> Iterator[RunFolder 
 
 
 def keep_edited_manuscript(folder: Path) -> None:
-    """Whoever replaces a run does not mean to throw away the paper that they were writing."""
+    """Refuses to overwrite a run whose folder has a manuscript that the user has edited."""
     if any(name.endswith(".docx") for name in read_ledger(folder)):
         from moeaelp.reporting.manuscript import refuse_to_lose_edits
 
@@ -64,7 +64,8 @@ def draw(run: Run, folder: RunFolder, settings: DrawSettings, view: "View | None
 
 
 def keep(run: Run, settings: RunSettings) -> Run:
-    """Save a run that has no tasks to resume."""
+    """Tell the notices of a run that has no tasks to resume, and save it."""
+    notices.tell(*run.facts.notices)
     with run_folder(run.facts, settings) as folder:
         return save_with_report(run, folder, settings)
 

@@ -46,10 +46,7 @@ def select(cohort: CohortSource, settings: SelectSettings) -> Run:
         raise InputError(
             "--force-in leaves nothing to select. Add candidates or raise --max-terms."
         )
-    manifest = SelectManifest(
-        **dict(comparison_manifest(comparison, "select")),
-        forced=forced,
-    )
+    manifest = comparison_manifest(comparison, SelectManifest, forced=forced)
     scored = [split.name for split in (*comparison.splits, comparison.study.tasks[-1][0])]
     study = comparison.study.changing(SPARSE, scored, every_size=True)
     score = partial(_selection_run, comparison, manifest)

@@ -64,7 +64,7 @@ class Equation(Saved):
     ranges: dict[str, tuple[float, float]]
     training_eyes: int
     intervals: ScaledIntervals | CvPlusIntervals = Field(discriminator="kind")
-    fingerprints: Fingerprints | None = Field(None, exclude=True)  # only format 1 had them
+    fingerprints: Fingerprints | None = Field(default=None, exclude=True)  # only in format 1
 
     @property
     def likeness(self) -> Likeness | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from moeaelp.arrays import Bools, Eyes
 from moeaelp.cohort.table import Cohort
-from moeaelp.cohort.wording import listed, quoted
+from moeaelp.cohort.wording import listed, quoted, row_list
 from moeaelp.errors import InputError
 from moeaelp.methods.equation import Equation
 from moeaelp.methods.fixed import formula_model
@@ -145,7 +145,7 @@ def apply_equation(equation: Equation, cohort: Cohort, settings: ApplySettings) 
 
 
 def check_one_lens(applied: Applied, cohort: Cohort) -> None:
-    """A model that knows no lens by name can give right powers for only one of several."""
+    """Refuses a cohort of several lenses for a model that was fitted to one, unnamed."""
     if applied.lenses or applied.forced.lens or "a_constant" in applied.model.needs:
         return
     if len(lenses := _lenses(cohort)) > 1:
@@ -269,3 +269,25 @@ def _column_naming(lenses: Collection[str], cohort: Cohort) -> str:
     eyes = cohort.select((), optional=["a_constant"]).eyes
     is_known = "a_constant" in eyes and np.isin(lens_labels(eyes, "a_constant"), list(lenses)).any()
     return "a_constant" if is_known or not cohort.has(LENS) else LENS
+
+
+def check_formula(name: str, target: Target) -> None:
+    if not (target.is_refraction or (target.is_lens_position and FORMULAS[name].has_position)):
+        raise InputError(f"{name} does not predict {target.name}.")
+
+
+def check_constants_are_used(
+    constants: object, formulas: Sequence[str], option: str = "--constants"
+) -> None:
+    if not isinstance(constants, dict):
+        return  # saved ones may be for other formulas too
+    used = {key for name in formulas for key in FORMULAS[name].keys}
+    if unused := [key for key in constants if key not in used]:
+        chosen = listed(formulas) or "no formula"
+        raise InputError(f"{option} gives {listed(unused)}, which is no constant of {chosen}.")
+
+
+def cautions(eyes: Eyes, methods: Sequence[str]) -> list[str]:
+    found = (FORMULAS[name].caution for name in methods if name in FORMULAS)
+    marked = ((text, applies(eyes)) for text, applies in filter(None, found))
+    return [f"In {row_list(eyes['row'][mask])}, {text}." for text, mask in marked if mask.any()]

@@ -9,9 +9,9 @@ from moeaelp.arrays import Bools, Eyes, Floats
 from moeaelp.cohort.columns import COLUMNS, Column
 from moeaelp.cohort.headers.vocabulary import interpret
 from moeaelp.cohort.table import Cohort
+from moeaelp.runs.sharing import FEWEST_EYES
 from moeaelp.settings.cohort_reading import USUAL_INDEX
 
-FEWEST_TO_DESCRIBE = 5  # the mean of fewer eyes says too much about each
 SPHERE = "Postoperative sphere"
 
 # Described wherever a cohort has them, whether or not the analysis uses them.
@@ -96,6 +96,6 @@ def _compared(name: str, values: np.ndarray, kept: Bools) -> Iterator[tuple[obje
         return
     for level, measure in measures.items():
         ours, theirs = measure[included], measure[excluded]
-        others = (theirs.mean(), theirs.std(ddof=1)) if len(theirs) >= FEWEST_TO_DESCRIBE else ()
+        others = (theirs.mean(), theirs.std(ddof=1)) if len(theirs) >= FEWEST_EYES else ()
         own = len(ours), ours.mean(), ours.std(ddof=len(ours) > 1)
         yield name, level, *own, len(theirs), *(others or (np.nan, np.nan))

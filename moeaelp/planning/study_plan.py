@@ -17,6 +17,7 @@ from moeaelp.methods.model import Model
 from moeaelp.methods.rules import LENS, LensColumn, PerLens, informed_lenses, lens_groups
 from moeaelp.notices import Public
 from moeaelp.optics.formulas import FORMULAS
+from moeaelp.planning.applying import cautions, check_constants_are_used, check_formula
 from moeaelp.planning.cut_points import cut_columns, resolve_cut_points
 from moeaelp.planning.held_constants import held_constants
 from moeaelp.planning.implant_files import read_implant
@@ -277,26 +278,6 @@ def _optics(
         design=read_implant(settings.implant),
         pupil=settings.pupil if settings.optics == "raytrace" else None,
     )
-
-
-def check_formula(name: str, target: Target) -> None:
-    if not (target.is_refraction or (target.is_lens_position and FORMULAS[name].has_position)):
-        raise InputError(f"{name} does not predict {target.name}.")
-
-
-def check_constants_are_used(
-    constants: dict[str, float], formulas: Sequence[str], option: str = "--constants"
-) -> None:
-    used = {key for name in formulas for key in FORMULAS[name].keys}
-    if unused := [key for key in constants if key not in used]:
-        chosen = listed(formulas) or "no formula"
-        raise InputError(f"{option} gives {listed(unused)}, which is no constant of {chosen}.")
-
-
-def cautions(eyes: Eyes, methods: Sequence[str]) -> list[str]:
-    found = (FORMULAS[name].caution for name in methods if name in FORMULAS)
-    marked = ((text, applies(eyes)) for text, applies in filter(None, found))
-    return [f"In {row_list(eyes['row'][mask])}, {text}." for text, mask in marked if mask.any()]
 
 
 def _without_position(eyes: Eyes, target: Target) -> list[str]:

@@ -113,7 +113,7 @@ def with_errors_as_predictions(
 
 
 def errors_as_predictions_of_zero(eyes: Eyes, errors: Sequence[str]) -> Eyes:
-    """Where refractions are not known, eyes with one of 0 have the same errors."""
+    """Stand-ins that give the same errors: a refraction of 0, and predictions of minus each."""
     for name in errors:
         _check_errors(eyes, name, Target(name=REFRACTION))
     return {**eyes, REFRACTION: np.zeros(len(eyes["row"])), **{n: -eyes[n] for n in errors}}

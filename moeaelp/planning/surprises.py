@@ -92,7 +92,8 @@ def _contradiction(observed: Floats, predicted: Floats, shift: float) -> str | N
     drawn_in = [
         np.clip(x, *np.sort(x)[[size // 25 + 1, -(size // 25) - 2]]) for x in (observed, predicted)
     ]
-    correlation = np.corrcoef(drawn_in)[0, 1] if np.ptp(drawn_in, axis=1).all() else 0.0
+    varies = np.ptp(drawn_in, axis=1).all()
+    correlation = np.asarray(np.corrcoef(drawn_in))[0, 1] if varies else 0.0
     sureness = correlation * np.sqrt(size / (1.001 - correlation**2))  # as Student's t
     none_negative = observed.min() >= 0 and np.median(observed) > 0
     if none_negative and (

@@ -38,7 +38,7 @@ def against_all(view: View, method: str) -> pd.DataFrame:
     rivals = [other for other in view.methods if other != method]
     saved = view.table("verdicts")
     if rivals and not has_every_verdict(view):
-        saved = _of_format_1(view.with_eyes, [(method, other) for other in rivals]).assign(
+        saved = _from_saved_tests(view.with_eyes, [(method, other) for other in rivals]).assign(
             role=NO_ROLE,
             mae=view.mae[method],
             mae_against=lambda rows: rows["against"].map(view.mae),
@@ -58,12 +58,12 @@ def in_groups(view: View, method: str, against: str, grouping: str = "al") -> pd
 
 
 def has_every_verdict(view: View) -> bool:
-    """Whether the run was judged by today's rule, which saves every pair."""
+    """Whether the run saved a verdict on every pair of methods, overall and in each group."""
     return "group_verdicts" in view.run.tables
 
 
 def is_judged_by_patient(view: View) -> bool:
-    """Whether the saved verdicts are of today's test. A batch keeps only some of its pairs."""
+    """Whether the saved verdicts rest on the paired t test over patients, new in format 2."""
     return "eyes_needed" in view.table("verdicts")
 
 
@@ -81,8 +81,11 @@ def pair_p(
     return [found.get(frozenset(pair), np.nan) for pair in pairs]
 
 
-def _of_format_1(view: View, pairs: list[tuple[str, str]]) -> pd.DataFrame:
-    """Format 1 saved only some pairs, by the corrected t test or by the bootstrap over eyes."""
+def _from_saved_tests(view: View, pairs: list[tuple[str, str]]) -> pd.DataFrame:
+    """Verdicts for a run that did not save every pair: one of format 1, or of `constants`.
+
+    They rest on the corrected t test where there are splits, and else on the bootstrap over eyes.
+    """
     if view.splits < 2:
         if not view.has("differences"):
             return pd.DataFrame(columns=["against"])

@@ -8,8 +8,8 @@ from moeaelp.reporting.answer import answer_of
 from moeaelp.reporting.equations import printed_equations
 from moeaelp.reporting.figures.export import Rendering, render_chart
 from moeaelp.reporting.prose.methods_text import methods_parts
-from moeaelp.reporting.prose.results import Exhibits, results_paragraphs
-from moeaelp.reporting.prose.sources import References
+from moeaelp.reporting.prose.references import References
+from moeaelp.reporting.prose.results_text import Exhibits, results_paragraphs
 from moeaelp.reporting.view import View
 from moeaelp.reporting.word_files import WordFile, was_edited
 from moeaelp.settings.output import DrawSettings

@@ -12,8 +12,8 @@ from moeaelp.reporting.prose.methods_text import methods_paragraphs
 from moeaelp.reporting.tables import (
     by_eye,
     by_split,
+    characteristics,
     cohorts,
-    description,
     grids,
     headline,
     judged,
@@ -85,7 +85,7 @@ TOPICS = (
     Topic(
         "equation", "Equations", text=equation_remarks, equations=printed_equations, is_open=True
     ),
-    Topic("eyes", "The eyes", "", (description.description_tables,), is_open=True),
+    Topic("eyes", "The eyes", "", (characteristics.description_tables,), is_open=True),
     Topic(
         "errors",
         "Every method's errors",
@@ -98,7 +98,10 @@ TOPICS = (
     ),
     Topic("tests", "Statistical tests over eyes", "bootstrap", (by_eye.significance_tables,)),
     Topic(
-        "selection", "Eyes left out", "", (cohorts.selection_tables, description.exclusion_tables)
+        "selection",
+        "Eyes left out",
+        "",
+        (cohorts.selection_tables, characteristics.exclusion_tables),
     ),
     Topic("reading", "How the file was read", "", (cohorts.header_tables,)),
     Topic("coefficients", "Coefficients, and records to check", "", (models.equation_tables,)),

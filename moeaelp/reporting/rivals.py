@@ -7,9 +7,9 @@ import pandas as pd
 
 from moeaelp.reporting.contrasts import against_all, in_groups
 from moeaelp.reporting.view import View
+from moeaelp.scoring.verdict_tables import BEST_FORMULA
 
-BEST_FORMULA, IN_USE, REFERENCE = "best formula", "in use now", "reference"
-RUNNER_UP, CONTROL = "next best", "control"
+IN_USE, REFERENCE, RUNNER_UP, CONTROL = "in use now", "reference", "next best", "control"
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,17 @@
 """A run as a report sees it: the methods shown, their names, and the eyes behind each score."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import pandas as pd
 
 from moeaelp.arrays import Floats
-from moeaelp.cohort.columns import COLUMNS
-from moeaelp.cohort.wording import counted, in_a_sentence, listed
+from moeaelp.cohort.wording import counted, listed
 from moeaelp.errors import InputError
 from moeaelp.planning.description import SPHERE, refraction_label
 from moeaelp.planning.splits import FOLDS
 from moeaelp.reporting.formatting import decimals_for, fixed, span, with_unit
+from moeaelp.reporting.labels import column_words, method_label
 from moeaelp.runs.manifests import (
     CohortManifest,
     CompareManifest,
@@ -31,32 +30,6 @@ PARETO_METHODS = (RECOMMENDED, *PARETO_RULES)
 SIMULATED = "Simulated eyes"
 _MOST_FEATURED = 6
 _POSITIONS = (BACK_CALCULATED, *MEASURED_POSITIONS)
-
-
-def _usual_label(method: str) -> str:
-    if method in METHODS:
-        return METHODS[method].label
-    # A column of predictions must not pass for the built-in method whose label it bears.
-    if any(method == entry.label for entry in METHODS.values()):
-        return f"{method} (column)"
-    return f"Saved {method}" if re.fullmatch(rf"{SAVED_EQUATION}( \d+)?", method) else method
-
-
-def column_label(name: str) -> str:
-    return COLUMNS[name].label if name in COLUMNS else name
-
-
-def column_words(name: str) -> str:
-    """A column's name within a sentence."""
-    return in_a_sentence(COLUMNS[name].label) if name in COLUMNS else name
-
-
-def group_words(grouping: str, group: str) -> str:
-    """
-    >>> group_words("al", "≥ 26 mm")
-    'axial length ≥ 26 mm'
-    """
-    return f"{'keratometry' if grouping == 'k' else column_words(grouping)} {group}"
 
 
 class View:
@@ -114,7 +87,7 @@ class View:
         return self.facts.as_kind(CompareManifest)
 
     def label(self, method: str) -> str:
-        return self._labels.get(method) or _usual_label(method)
+        return self._labels.get(method) or method_label(method)
 
     def labels(self, methods: Iterable[str]) -> str:
         names = [self.label(method) for method in methods]

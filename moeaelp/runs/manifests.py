@@ -24,7 +24,7 @@ Kind = TypeVar("Kind", bound="Manifest")
 
 
 def _from_format_1(manifest: Content) -> Content:
-    """It listed no checksums, and a fit always had its equation."""
+    """Format 1 had no checksums. A fit's equation is listed with none, so that it is read."""
     return manifest | {
         "checksums": {EQUATION_FILE: None} if manifest.get("command") == "fit" else {}
     }
@@ -130,6 +130,10 @@ class CompareManifest(TrainingManifest):
     large_error: float
 
 
+class DemoManifest(CompareManifest):
+    """A comparison on eyes that it simulated itself."""
+
+
 class SelectManifest(CompareManifest):
     title = "Selection of predictors"
 
@@ -185,7 +189,7 @@ class PlanManifest(Manifest):
 
 
 MANIFESTS: dict[str, type[Manifest]] = {
-    "demo": CompareManifest,
+    "demo": DemoManifest,
     "compare": CompareManifest,
     "select": SelectManifest,
     "fit": FitManifest,

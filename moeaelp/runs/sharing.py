@@ -13,7 +13,7 @@ from moeaelp.runs.run import Run
 from moeaelp.runs.table_schemas import TABLES
 from moeaelp.settings.fitting import names_a_file
 
-FEWEST_EYES = 5  # in a group whose results are shown
+FEWEST_EYES = 5  # in a group that is described: the mean of fewer says too much about each
 WITHHELD = "[not shown in a shared report]"
 ABOUT_PRIVACY = (
     "This run's folder and report are as private as the cohort: they give back each eye's "
@@ -38,18 +38,8 @@ _PLAIN_OPTIONS = {
 # Saved beside the report. Results for each split are not: there are enough of them, at full
 # precision, to be solved for the eyes of a small cohort.
 _SAVED_TABLES = {
-    *(
-        "summary",
-        "verdicts",
-        "accuracy",
-        "tests",
-        "differences",
-        "subgroups",
-        "group_verdicts",
-        "target_verdicts",
-        "flow",
-        "cohort",
-    ),
+    *("summary", "verdicts", "accuracy", "tests", "differences", "subgroups", "group_verdicts"),
+    *("target_verdicts", "flow", "cohort"),
     *("equations", "coefficient_intervals", "constants", "subsets", "sizes"),
     *("constant_changes", "group_tests", "plan", "alternatives", "curve"),
     *("cells", "contrasts", "algorithms", "reoptimised_accuracy", "reoptimised_tests"),

@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BeforeValidator, model_validator
 
 from moeaelp.settings.checking import Converted, Settings, option, parse_pairs
-from moeaelp.settings.fitting import Source
+from moeaelp.settings.fitting import Source, Sources
 from moeaelp.settings.output import Out, WriteSettings
 from moeaelp.settings.reading_files import saved_options
 
@@ -29,10 +29,6 @@ def _headers_by_name(value: Any) -> Any:
     return {name: tuple(own) if len(own) > 1 else next(iter(own)) for name, own in headers.items()}
 
 
-def _files(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
 def _window(value: Any) -> Any:
     text = ":".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     match = re.fullmatch(r"(\d*):(\d*)", text.replace(" ", "").replace("None", ""))
@@ -49,7 +45,7 @@ class ReadSettings(Settings):
     not_from_reading: ClassVar[tuple[str, ...]] = ()  # saved options that this command passes over
 
     reading: Source = option(None, "A file of these options, from check --save-reading.")
-    join: Annotated[Converted[Source, tuple[Source, ...]], BeforeValidator(_files)] = option(
+    join: Sources = option(
         (),
         "Another file about the same eyes, matched by record number and side. Repeatable. "
         "FILE#SHEET names a workbook's sheet.",

@@ -18,6 +18,7 @@ from moeaelp.settings.fitting import (
     MethodSettings,
     Numbers,
     Source,
+    Sources,
     TargetSettings,
     ValuesOrSaved,
     one_of,
@@ -28,10 +29,6 @@ from moeaelp.settings.output import Out, PoolSettings, RunSettings, TaskSettings
 
 _FORMULAS = ", ".join(FORMULA_NAMES)
 _METHODS = ", ".join(METHODS)
-
-
-def _one_or_more(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
 
 
 class SuppliedSettings(ReadSettings):
@@ -132,9 +129,7 @@ class PredictSettings(WriteSettings, ApplySettings):
 class RivalSettings(SuppliedSettings, ApplySettings):
     """What is scored on a cohort without being fitted to it."""
 
-    equation: Annotated[Converted[Source, tuple[Source, ...]], BeforeValidator(_one_or_more)] = (
-        option((), "An equation.json that fit wrote, or its folder. Repeatable.")
-    )
+    equation: Sources = option((), "An equation.json that fit wrote, or its folder. Repeatable.")
     target: str | None = option(
         None,
         "What was predicted. By default the equation's target, else refraction, or "

@@ -69,6 +69,10 @@ Numbers = Annotated[
 LensConstants = Annotated[Numbers, AfterValidator(checked_constants)]
 # A path or, from Python, the thing itself. It is checked where it is read.
 Source = Any
+Sources = Annotated[
+    Converted[Source, tuple[Source, ...]],
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
+]
 
 
 def names_a_file(constants: str) -> bool:

@@ -60,4 +60,4 @@ class AimSettings(Settings):
 
 
 class PlanSettings(RunSettings, RivalSettings, AimSettings):
-    """The last base comes first in the help."""
+    """AimSettings is the last base so that its options come first in the help."""

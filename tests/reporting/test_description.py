@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import moeaelp
-from moeaelp.reporting.tables.description import description_tables, exclusion_tables
+from moeaelp.reporting.tables.characteristics import description_tables, exclusion_tables
 from moeaelp.reporting.view import View
 
 

@@ -11,7 +11,7 @@ from moeaelp.reporting.equations import equation_remarks
 from moeaelp.reporting.figures.export import render_chart
 from moeaelp.reporting.outline import outline
 from moeaelp.reporting.prose.methods_text import methods_paragraphs
-from moeaelp.reporting.prose.results import Exhibits, results_paragraphs
+from moeaelp.reporting.prose.results_text import Exhibits, results_paragraphs
 from moeaelp.reporting.view import View
 from moeaelp.runs.run import Run
 from moeaelp.settings.output import DrawSettings

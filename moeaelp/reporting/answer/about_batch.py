@@ -90,7 +90,7 @@ def _tally(subject: str, rival: str, rows: pd.DataFrame, view: View) -> Finding:
 
 
 def _against_ridge(view: View, method: str) -> Iterator[Finding]:
-    """A batch keeps no verdict against ridge unless it is the reference."""
+    """Counts wins over ridge, against which a batch has verdicts only if it is the reference."""
     if "ridge" in view.methods and not (view.table("verdicts")["against"] == "ridge").any():
         mae = view.table("summary").pivot(index="cell", columns="method", values="mae")
         both = mae[[method, "ridge"]].dropna()

@@ -6,8 +6,9 @@ import pandas as pd
 
 from moeaelp.cohort.wording import counted, listed
 from moeaelp.reporting.answer.parts import Finding
+from moeaelp.reporting.labels import group_words
 from moeaelp.reporting.rivals import Rival, length_groups
-from moeaelp.reporting.view import View, group_words
+from moeaelp.reporting.view import View
 from moeaelp.runs.sharing import FEWEST_EYES
 
 _SHORT, _LONG = 22, 26  # mm

@@ -10,18 +10,11 @@ from moeaelp.reporting.answer.doubts import comparison_doubts, run_doubts
 from moeaelp.reporting.answer.parts import ADD_CYLINDERS, Answer, Finding
 from moeaelp.reporting.contrasts import against_all
 from moeaelp.reporting.formatting import capitalised, fixed
-from moeaelp.reporting.rivals import (
-    BEST_FORMULA,
-    CONTROL,
-    IN_USE,
-    REFERENCE,
-    RUNNER_UP,
-    Rival,
-    chief_rivals,
-)
+from moeaelp.reporting.rivals import CONTROL, IN_USE, REFERENCE, RUNNER_UP, Rival, chief_rivals
 from moeaelp.reporting.tables.headline import headline_table
 from moeaelp.reporting.view import PARETO_METHODS, View
-from moeaelp.runs.manifests import CompareManifest, EvaluateManifest, FitManifest
+from moeaelp.runs.manifests import CompareManifest, DemoManifest, EvaluateManifest, FitManifest
+from moeaelp.scoring.verdict_tables import BEST_FORMULA
 from moeaelp.settings.names import FORMULA_NAMES, LASSO, SPARSE
 
 RELATIONS = {
@@ -156,7 +149,7 @@ def _against_other_fits(view: View, rivals: Sequence[Rival]) -> Iterator[Finding
 
 
 def _next_step(view: View, rivals: Sequence[Rival]) -> str:
-    if view.facts.command == "demo":
+    if isinstance(view.facts, DemoManifest):
         return "Run “moeaelp compare” on a file of your own eyes."
     rival = next((own for own in rivals if own.verdict == "worse"), rivals[0])
     name = "your present method" if rival.is_targets else rival.label

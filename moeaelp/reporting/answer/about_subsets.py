@@ -7,6 +7,7 @@ from moeaelp.reporting.answer.about_methods import RELATIONS
 from moeaelp.reporting.answer.doubts import run_doubts
 from moeaelp.reporting.answer.parts import Answer, Finding
 from moeaelp.reporting.contrasts import against_all
+from moeaelp.reporting.labels import columns_in_words
 from moeaelp.reporting.tables.selected import (
     baseline_words,
     best_subset,
@@ -14,7 +15,7 @@ from moeaelp.reporting.tables.selected import (
     shows_a_gain,
     size_tables,
 )
-from moeaelp.reporting.view import View, column_words
+from moeaelp.reporting.view import View
 from moeaelp.runs.manifests import SelectManifest
 from moeaelp.settings.names import LASSO, SPARSE
 
@@ -120,7 +121,7 @@ def _doubts(view: View) -> Iterator[str]:
         if last["best"] and last["size"] == view.settings["max_terms"] < len(facts.predictors):
             yield "The largest size did best, so more predictors may do better: raise --max-terms."
     if facts.optics_needs:
-        needs = listed(map(column_words, facts.optics_needs), most=len(facts.optics_needs))
+        needs = columns_in_words(facts.optics_needs)
         yield (
             "Sizes count the predictors of the lens position. Every size has the same optics, "
             f"which also needs {needs}."

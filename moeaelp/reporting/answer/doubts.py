@@ -19,7 +19,7 @@ _MANY_LEFT_OUT = 0.2  # as a share of the eyes read
 
 
 def run_doubts(view: View) -> Iterator[str]:
-    """Those that any command can give cause for."""
+    """Doubts about the data and what is shown, which apply to a run of any command."""
     if view.simulated:
         yield "Simulated eyes show how the analysis works, and are no evidence about patients."
     if view.is_sphere:

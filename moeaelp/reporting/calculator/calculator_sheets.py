@@ -8,7 +8,7 @@ from moeaelp.cohort.columns import KNOWN
 from moeaelp.methods.equation import Equation
 from moeaelp.methods.rules import LENS
 from moeaelp.reporting.calculator.cell_formulas import LENS_COLUMNS, ROW, Calculation, Key
-from moeaelp.reporting.calculator.entries import Entry
+from moeaelp.reporting.calculator.entries import Prompt
 from moeaelp.reporting.workbooks import workbook_bytes
 
 ROWS = 50
@@ -106,7 +106,7 @@ def _write_calculator(book: Any, sheet: Any, work: Calculation) -> None:
     sheet.print_area(0, 0, ROWS, list(work.headings).index(Key("result", "note")))
 
 
-def _validation(work: Calculation, entry: Entry) -> dict[str, Any]:
+def _validation(work: Calculation, entry: Prompt) -> dict[str, Any]:
     hint = {"input_message": entry.hint} if entry.hint else {}
     if entry.name == "sex":
         return {"validate": "list", "source": list(work.equation.sex_codes)}

@@ -18,8 +18,8 @@ from moeaelp.methods.uncertainty import cautions
 from moeaelp.methods.uncertainty.scaled_intervals import ScaledIntervals
 from moeaelp.optics.vergence import AQUEOUS, VERTEX
 from moeaelp.reporting.calculator.entries import entries, value_formula
-from moeaelp.reporting.formatting import with_unit
-from moeaelp.reporting.view import column_label
+from moeaelp.reporting.formatting import capitalised, with_unit
+from moeaelp.reporting.labels import column_label
 
 ROW = "\0"  # stands for the row's number
 LENS_COLUMNS = ("Lens", "Intercept", "Training eyes", "Added variance")
@@ -27,8 +27,11 @@ _NUDGE = 1e-3  # mm, for the slope of the refraction
 
 
 class Key(NamedTuple):
-    """A column that is seen holds text that is "chosen", an entry as "typed", or a "result". A
-    hidden one holds an entry as "read", a "value" that the model needs, or a "step" on the way."""
+    """A column of the sheet Calculator.
+
+    The visible kinds are "chosen" (text), "typed" (a measurement) and "result". The hidden ones
+    are "read" (an entry in our units), "value" (one of the model's columns) and "step".
+    """
 
     kind: str
     name: str
@@ -119,7 +122,7 @@ class Calculation:
         return f"{self.cell(kind, names[0])}:{self.cell(kind, names[-1])}"
 
     def _typed(self, kind: str, name: str) -> str:
-        """By its place: a plain reference would follow a cell that is cut to another eye's row."""
+        """This row's cell, by position. A plain reference would follow a cut and paste."""
         letter = self._letters[Key(kind, name)]
         return f"INDEX(${letter}:${letter},ROW())"
 
@@ -129,7 +132,7 @@ class Calculation:
         return f"INDEX({self.lens_range(heading)},{self.cell('step', 'lens')})"
 
     def _first(self, marks: str, count: int) -> str:
-        """How far from the end the first true one is, counted from 1; 0 if there is none."""
+        """A formula for the place of the first true mark, counted from the end; 0 for none."""
         return f"SUMPRODUCT(MAX(({marks})*{self._stored('From the end', range(count, 0, -1))}))"
 
     def _checks(self) -> Iterator[tuple[Key, str]]:
@@ -253,7 +256,7 @@ class Calculation:
             return f"INDEX({self._stored(title, names)},1,{len(names) + 1}-{from_the_end})"
 
         def say(condition: str, text: str) -> str:
-            return f'IF({condition},"{text[0].upper()}{text[1:]}. ","")'
+            return f'IF({condition},"{capitalised(text)}. ","")'
 
         ranges = [
             "{}, {:g} to {:g}".format(column_label(name), *equation.ranges[name])

@@ -38,7 +38,7 @@ _HINTS = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class Prompt:
     """One thing to type. `low` and `high` are the limits of the possible, in our own units."""
 
     name: str
@@ -49,7 +49,7 @@ class Entry:
     is_required: bool
 
 
-def entries(equation: Equation, with_powers: bool) -> list[Entry]:
+def entries(equation: Equation, with_powers: bool) -> list[Prompt]:
     needs = equation.model.needs
     parts = {part: None for name in needs for part in _parts(equation, name)}
     names = [*filter(parts.__contains__, _HEADINGS), *parts, *(_OPTIONAL if with_powers else ())]
@@ -60,10 +60,10 @@ def _parts(equation: Equation, name: str) -> tuple[str, ...]:
     return equation.read_from.get(name, (name,))
 
 
-def _entry(equation: Equation, name: str, is_required: bool) -> Entry:
+def _entry(equation: Equation, name: str, is_required: bool) -> Prompt:
     if name not in KNOWN:
         hint = "In the same unit as in the file that was fitted."
-        return Entry(name, name, hint, -_ANY_NUMBER, _ANY_NUMBER, is_required)
+        return Prompt(name, name, hint, -_ANY_NUMBER, _ANY_NUMBER, is_required)
     column, hint = KNOWN[name], _HINTS.get(name, "")
     heading = (_HEADINGS if is_required else _OPTIONAL).get(
         name, with_unit(column.label, column.unit)
@@ -76,7 +76,7 @@ def _entry(equation: Equation, name: str, is_required: bool) -> Entry:
         )
     elif name == "sex" and equation.sex_codes[0].isdigit():
         heading = "Sex, coded as in the fitted file"
-    return Entry(name, heading, hint, column.low, column.high, is_required)
+    return Prompt(name, heading, hint, column.low, column.high, is_required)
 
 
 def value_formula(equation: Equation, name: str, cells: Mapping[str, str]) -> str:

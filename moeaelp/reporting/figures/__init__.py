@@ -6,6 +6,7 @@ a figure takes for a given run. With `panel`, such as "B", that panel alone is d
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -33,31 +34,7 @@ OneOrMoreAxes = Axes | Iterable[Axes]
 WhichPanel = str | int | None
 _OF_ONE_SPLIT = ("front", "convergence")
 
-CHARTS: dict[str, Callable[[View], Chart | None]] = {
-    "verdicts": verdict_chart,
-    "front": front_chart,
-    "front_spread": searches.spread_chart,
-    "convergence": searches.convergence_chart,
-    "split_errors": over_splits.split_error_chart,
-    "coefficients": over_splits.coefficient_chart,
-    "split_pairs": over_splits.split_pair_chart,
-    "r_squared": over_splits.r_squared_chart,
-    "shares": over_eyes.share_chart,
-    "error_boxes": over_eyes.error_box_chart,
-    "biometry": trends.biometry_chart,
-    "bland_altman": over_eyes.agreement_chart,
-    "bootstrap": over_eyes.bootstrap_chart,
-    "calibration": trends.calibration_chart,
-    "flow": flow_chart,
-    "learning_curve": across_grid.learning_chart,
-    "predictor_sets": across_grid.predictor_set_chart,
-    "subset_sizes": over_sizes.size_chart,
-    "predictor_shares": over_sizes.share_of_splits_chart,
-    "subset_front": over_sizes.subset_front_chart,
-    "algorithms": over_seeds.indicator_chart,
-    "attainment": over_seeds.attainment_chart,
-    "sample_size": sample_size_chart,
-}
+CHARTS: dict[str, Callable[[View], Chart | None]] = {}  # filled by `_figure`
 __all__ = [  # noqa: RUF022  In the report's order, and written out for type checkers.
     "panel_count", "verdicts", "front", "front_spread", "convergence", "split_errors",
     "coefficients", "split_pairs", "r_squared", "shares", "error_boxes", "biometry",
@@ -66,171 +43,134 @@ __all__ = [  # noqa: RUF022  In the report's order, and written out for type che
 ]  # fmt: skip
 
 
+class Drawer(Protocol):
+    def __call__(
+        self, run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+    ) -> pd.DataFrame: ...
+
+
+def _figure(name: str, make: Callable[[View], Chart | None], about: str) -> Drawer:
+    """Registers a figure, and returns the function that draws it on a user's axes."""
+
+    def draw(
+        run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
+    ) -> pd.DataFrame:
+        chart = chart_of(name, View(run, methods), panel)
+        chart.draw_on([axes] if isinstance(axes, Axes) else list(getattr(axes, "flat", axes)))
+        return chart.saved_numbers
+
+    CHARTS[name] = make
+    draw.__name__, draw.__qualname__, draw.__doc__ = name, name, about
+    return draw
+
+
+verdicts = _figure(
+    "verdicts",
+    verdict_chart,
+    "The lead method's MAE minus its rivals', overall and by axial length. One axes.",
+)
+front = _figure(
+    "front",
+    front_chart,
+    "The Pareto front on training eyes, and the errors on held-out eyes. Two axes.",
+)
+front_spread = _figure("front_spread", searches.spread_chart, "The front of each split. One axes.")
+convergence = _figure(
+    "convergence", searches.convergence_chart, "The search gap and the hypervolume by generation."
+)
+split_errors = _figure(
+    "split_errors",
+    over_splits.split_error_chart,
+    "MAE, SD of absolute error and large errors over splits (paper's figure 3). Three axes.",
+)
+coefficients = _figure(
+    "coefficients",
+    over_splits.coefficient_chart,
+    "Standardised coefficients (the paper's figure 4). One axes.",
+)
+split_pairs = _figure(
+    "split_pairs",
+    over_splits.split_pair_chart,
+    "The lead's MAE against the reference's in each split (the paper's figure 5). One axes.",
+)
+r_squared = _figure(
+    "r_squared", over_splits.r_squared_chart, "R² over splits (the paper's figure 6). One axes."
+)
+shares = _figure(
+    "shares", over_eyes.share_chart, "Stacked shares of eyes within each limit. One axes."
+)
+error_boxes = _figure(
+    "error_boxes",
+    over_eyes.error_box_chart,
+    "Box plots of signed and of absolute errors. Two axes.",
+)
+biometry = _figure(
+    "biometry",
+    trends.biometry_chart,
+    "Mean error against axial length, keratometry and anterior chamber depth, where known.",
+)
+bland_altman = _figure(
+    "bland_altman",
+    over_eyes.agreement_chart,
+    "Error against the mean of observed and predicted. One axes for each method drawn.",
+)
+bootstrap = _figure(
+    "bootstrap",
+    over_eyes.bootstrap_chart,
+    "Bootstrap distributions of MAE, MedAE and the paired difference in MAE.",
+)
+calibration = _figure(
+    "calibration",
+    trends.calibration_chart,
+    "Mean observed against mean predicted, in groups of eyes. One axes.",
+)
+flow = _figure(
+    "flow", flow_chart, "The flow diagram, from the eyes read to those analysed. One axes."
+)
+learning_curve = _figure(
+    "learning_curve",
+    across_grid.learning_chart,
+    "A batch's MAE against training eyes. One axes for each combination of other settings.",
+)
+predictor_sets = _figure(
+    "predictor_sets",
+    across_grid.predictor_set_chart,
+    "A batch's differences between sets of predictors. One axes for each pair of cells.",
+)
+subset_sizes = _figure(
+    "subset_sizes",
+    over_sizes.size_chart,
+    "A selection's held-out error against the number of predictors. One axes.",
+)
+predictor_shares = _figure(
+    "predictor_shares",
+    over_sizes.share_of_splits_chart,
+    "How often a selection chooses each predictor, at each size. One axes.",
+)
+subset_front = _figure(
+    "subset_front", over_sizes.subset_front_chart, "The arc of each size's best subset. One axes."
+)
+algorithms = _figure(
+    "algorithms",
+    over_seeds.indicator_chart,
+    "A batch's hypervolume, IGD+, epsilon and time by algorithm. Four axes for each setting.",
+)
+attainment = _figure(
+    "attainment",
+    over_seeds.attainment_chart,
+    "What a batch's algorithms attain over seeds. One axes for each setting.",
+)
+sample_size = _figure(
+    "sample_size",
+    sample_size_chart,
+    "A plan's power, or its equation's error, against the eyes. One axes for each of its aims.",
+)
+
+
 def panel_count(name: str, run: Run, methods: Sequence[str] = ()) -> int:
     """How many axes the figure of this name takes; 0 if the run has no such figure."""
     chart = _chart(name, View(run, methods))
     return len(chart.panels) if chart else 0
-
-
-def verdicts(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """The lead method's MAE minus its rivals', overall and by axial length. One axes."""
-    return _draw("verdicts", run, axes, methods, panel)
-
-
-def front(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """The Pareto front on training eyes, and the errors on held-out eyes. Two axes."""
-    return _draw("front", run, axes, methods, panel)
-
-
-def front_spread(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """The front of each split. One axes."""
-    return _draw("front_spread", run, axes, methods, panel)
-
-
-def convergence(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """The search gap and the hypervolume by generation."""
-    return _draw("convergence", run, axes, methods, panel)
-
-
-def split_errors(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """MAE, SD of absolute error and large errors over splits (paper's figure 3). Three axes."""
-    return _draw("split_errors", run, axes, methods, panel)
-
-
-def coefficients(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """Standardised coefficients (the paper's figure 4). One axes."""
-    return _draw("coefficients", run, axes, methods, panel)
-
-
-def split_pairs(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """The lead's MAE against the reference's in each split (the paper's figure 5). One axes."""
-    return _draw("split_pairs", run, axes, methods, panel)
-
-
-def r_squared(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """R² over splits (the paper's figure 6). One axes."""
-    return _draw("r_squared", run, axes, methods, panel)
-
-
-def shares(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """Stacked shares of eyes within each limit. One axes."""
-    return _draw("shares", run, axes, methods, panel)
-
-
-def error_boxes(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """Box plots of signed and of absolute errors. Two axes."""
-    return _draw("error_boxes", run, axes, methods, panel)
-
-
-def biometry(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """Mean error against axial length, keratometry and anterior chamber depth, where known."""
-    return _draw("biometry", run, axes, methods, panel)
-
-
-def bland_altman(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """Error against the mean of observed and predicted. One axes for each method drawn."""
-    return _draw("bland_altman", run, axes, methods, panel)
-
-
-def bootstrap(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """Bootstrap distributions of MAE, MedAE and the paired difference in MAE."""
-    return _draw("bootstrap", run, axes, methods, panel)
-
-
-def calibration(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """Mean observed against mean predicted, in groups of eyes. One axes."""
-    return _draw("calibration", run, axes, methods, panel)
-
-
-def flow(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """The flow diagram, from the eyes read to those analysed. One axes."""
-    return _draw("flow", run, axes, methods, panel)
-
-
-def learning_curve(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """A batch's MAE against training eyes. One axes for each combination of other settings."""
-    return _draw("learning_curve", run, axes, methods, panel)
-
-
-def predictor_sets(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """A batch's differences between sets of predictors. One axes for each pair of cells."""
-    return _draw("predictor_sets", run, axes, methods, panel)
-
-
-def subset_sizes(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """A selection's held-out error against the number of predictors. One axes."""
-    return _draw("subset_sizes", run, axes, methods, panel)
-
-
-def predictor_shares(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """How often a selection chooses each predictor, at each size. One axes."""
-    return _draw("predictor_shares", run, axes, methods, panel)
-
-
-def subset_front(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """The arc of each size's best subset. One axes."""
-    return _draw("subset_front", run, axes, methods, panel)
-
-
-def algorithms(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """A batch's hypervolume, IGD+, epsilon and time by algorithm. Four axes for each setting."""
-    return _draw("algorithms", run, axes, methods, panel)
-
-
-def attainment(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """What a batch's algorithms attain over seeds. One axes for each setting."""
-    return _draw("attainment", run, axes, methods, panel)
-
-
-def sample_size(
-    run: Run, axes: OneOrMoreAxes, methods: Sequence[str] = (), panel: WhichPanel = None
-) -> pd.DataFrame:
-    """A plan's power, or its equation's error, against the eyes. One axes for each of its aims."""
-    return _draw("sample_size", run, axes, methods, panel)
 
 
 def chart_of(name: str, view: View, panel: WhichPanel = None) -> Chart:
@@ -251,11 +191,3 @@ def _chart(name: str, view: View) -> Chart | None:
     if isinstance(view.facts, PlanManifest) and name != "sample_size":
         return None  # it scores no eyes
     return CHARTS[name](view)
-
-
-def _draw(
-    name: str, run: Run, axes: OneOrMoreAxes, methods: Sequence[str], panel: WhichPanel
-) -> pd.DataFrame:
-    chart = chart_of(name, View(run, methods), panel)
-    chart.draw_on([axes] if isinstance(axes, Axes) else list(getattr(axes, "flat", axes)))
-    return chart.saved_numbers

@@ -3,12 +3,11 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
+from moeaelp.cohort.wording import counted
 from moeaelp.reporting.figures.charts import Chart, Legend, Panel
-from moeaelp.reporting.figures.palette import GREY, INK, Look
+from moeaelp.reporting.figures.palette import BLUE, GREY, INK, Look
 from moeaelp.reporting.prose.protocol import sized
 from moeaelp.reporting.view import View
-
-_BLUE = "#0072B2"
 
 
 def sample_size_chart(view: View) -> Chart | None:
@@ -17,30 +16,15 @@ def sample_size_chart(view: View) -> Chart | None:
     curve, panels, parts = view.table("curve"), [], []
     for row in view.table("plan").itertuples():
         if row.aim == "fit":
-            aim, title = (
-                row.within,
-                f"Fitting {row.predictors:g} predictor{'s' if row.predictors > 1 else ''}",
-            )
+            aim, title = row.within, f"Fitting {counted(int(row.predictors), 'predictor')}"
             panels.append(Panel("Eyes", "RMSE above its limit (%)", title, row.aim))
         else:
             aim, title = row.power, f"Detecting {sized(view, row.difference)} in {row.aim.upper()}"
             panels.append(Panel("Eyes", "Power (%)", title, row.aim))
         own = curve[curve["aim"] == row.aim]
-        parts.append(
-            pd.DataFrame(
-                {
-                    "panel": row.aim,
-                    "eyes": own["eyes"],
-                    "percent": 100 * own["value"],
-                    "planned": False,
-                }
-            )
-        )
-        parts.append(
-            pd.DataFrame(
-                [{"panel": row.aim, "eyes": row.eyes, "percent": 100 * aim, "planned": True}]
-            )
-        )
+        line = {"eyes": own["eyes"], "percent": 100 * own["value"], "planned": False}
+        dot = {"eyes": [row.eyes], "percent": 100 * aim, "planned": True}
+        parts += [pd.DataFrame({"panel": row.aim} | part) for part in (line, dot)]
     numbers = pd.concat(parts, ignore_index=True)
     title, caption = "What more eyes bring", "The dot marks the study that was planned."
     return Chart("sample_size", title, caption, numbers, _paint, panels, {}, view.simulated)
@@ -50,7 +34,7 @@ def _paint(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Legend:
     curve, is_fit = numbers[~numbers["planned"]], numbers["panel"].iloc[0] == "fit"
     eyes, aim = numbers[numbers["planned"]][["eyes", "percent"]].iloc[0]
     ax.plot([0, eyes, eyes], [aim, aim, 0], color=GREY, linewidth=0.7, linestyle="--")
-    ax.plot(curve["eyes"], curve["percent"], color=_BLUE, linewidth=1.3)
+    ax.plot(curve["eyes"], curve["percent"], color=BLUE, linewidth=1.3)
     ax.plot(eyes, aim, "o", color=INK, markersize=4, zorder=3)
     offset, side = ((5, 4), "bottom") if is_fit else ((5, -4), "top")
     ax.annotate(f"{eyes:,.0f} eyes", (eyes, aim), offset, textcoords="offset points", va=side)

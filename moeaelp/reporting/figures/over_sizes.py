@@ -10,15 +10,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from moeaelp.reporting.figures.charts import Chart, Legend, Panel, axis_label, by_run, plot_method
-from moeaelp.reporting.figures.palette import GREY, INK, Look, method_looks, tint
+from moeaelp.reporting.figures.palette import BLUE, GREY, INK, Look, method_looks, tint
 from moeaelp.reporting.figures.pareto_front import objective_axes
 from moeaelp.reporting.figures.point_labels import PointLabels
 from moeaelp.reporting.tables.selected import most_chosen, recommended_size
 from moeaelp.reporting.view import View
 from moeaelp.settings.names import SELECTING
 
-_BLUE = "#0072B2"
-_HELD_OUT = Look("Held-out eyes", _BLUE, "o", "full", "-")
+_HELD_OUT = Look("Held-out eyes", BLUE, "o", "full", "-")
 _TRAINING = Look("The eyes that were fitted", GREY, "o", "none", ":")
 _SIZE = "Number of predictors"
 _WHOLE_SHARE = 60  # a symbol's area, in square points
@@ -115,13 +114,13 @@ def _paint_shares(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Le
         ax.axvspan(size - 0.5, size + 0.5, color=tint(GREY, 0.2), linewidth=0)
     whole = _WHOLE_SHARE * min(1, 14 / sizes.nunique()) ** 2
     seen = numbers[numbers["share"] > 0]
-    faces = np.where(seen["on_all_eyes"], _BLUE, "white")
-    style: dict[str, Any] = {"edgecolors": _BLUE, "linewidths": 0.6, "zorder": 3}
+    faces = np.where(seen["on_all_eyes"], BLUE, "white")
+    style: dict[str, Any] = {"edgecolors": BLUE, "linewidths": 0.6, "zorder": 3}
     ax.scatter(seen["size"], seen["rank"], whole * seen["share"], facecolors=faces, **style)
     ax.set_xlim(sizes.min() - 0.6, sizes.max() + 0.6)
     ax.xaxis.set_major_locator(MaxNLocator(11, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     key: dict[str, Any] = {
-        "color": _BLUE,
+        "color": BLUE,
         "marker": "o",
         "linestyle": "none",
         "markeredgewidth": 0.6,
@@ -152,7 +151,7 @@ def subset_front_chart(view: View) -> Chart | None:
 def _paint_arcs(ax: Axes, numbers: pd.DataFrame, looks: dict[str, Look]) -> Legend:
     arcs = [own[["f1", "f2"]].to_numpy() for _, own in numbers.groupby("size")]
     ends = numbers.groupby("size").last()
-    colours = np.where(ends["recommended"], _BLUE, INK).tolist()
+    colours = np.where(ends["recommended"], BLUE, INK).tolist()
     widths = np.where(ends["recommended"], 2.0, 0.8).tolist()
     ax.add_collection(LineCollection(arcs, colors=colours, linewidths=widths))
     ax.scatter(ends["f1"], ends["f2"], 9, colours, zorder=3)

@@ -16,13 +16,14 @@ from moeaelp.reporting.figures.charts import (
 from moeaelp.reporting.figures.lettering import shortened
 from moeaelp.reporting.figures.marks import BOX_CAPTION, box_numbers, paint_boxes
 from moeaelp.reporting.figures.palette import GREY, INK, Look, method_looks
+from moeaelp.reporting.labels import column_label
 from moeaelp.reporting.tables.models import (
     MOST_COEFFICIENTS,
     coefficient_methods,
     largest_coefficients,
     standardised_coefficients,
 )
-from moeaelp.reporting.view import View, column_label
+from moeaelp.reporting.view import View
 
 _SHARED_EYES = "The splits share eyes, so their spread understates the uncertainty."
 _UNSETTLED = "Wilcoxon p ≥ 0.05"

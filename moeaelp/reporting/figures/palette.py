@@ -9,11 +9,11 @@ from matplotlib.colors import to_hex, to_rgb
 from moeaelp.reporting.view import View
 from moeaelp.settings.names import METHODS, RECOMMENDED, SAVED_EQUATION
 
-INK, GREY, PALE = "#222222", "#8A8A8A", "#DDDDDD"
+INK, GREY, PALE, BLUE = "#222222", "#8A8A8A", "#DDDDDD", "#0072B2"
 
 # Colours are from the sets of Okabe and Ito and of Paul Tol, made for the colour-blind.
 _MARKS = {
-    RECOMMENDED: ("#0072B2", "o"),
+    RECOMMENDED: (BLUE, "o"),
     "pareto": ("#332288", "D"),
     "pareto-knee": ("#56B4E9", "p"),
     "pareto-min-mean": ("#6699CC", "<"),
@@ -35,12 +35,12 @@ _MARKS = {
     "castrop": ("#225555", "P"),
     "pareto-sparse": ("#004488", "h"),
     "lasso": ("#BB5566", "X"),
-    SAVED_EQUATION: ("#0072B2", "*"),
+    SAVED_EQUATION: (BLUE, "*"),
 }
 _SPARE_COLOURS = ("#CC79A7", "#000000", "#CC3311", "#0099BB", "#EE7733", "#5544AA", "#778800")
 _SPARE_MARKERS = "osD^vp<>"
 _RUN_COLOURS = (
-    "#0072B2",
+    BLUE,
     "#D55E00",
     "#009E73",
     "#222222",

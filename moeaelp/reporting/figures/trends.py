@@ -9,9 +9,9 @@ from moeaelp.optics.vergence import KERATOMETER
 from moeaelp.reporting.figures.charts import Chart, Legend, Panel, axis_label, plot_method
 from moeaelp.reporting.figures.palette import GREY, INK, Look, method_looks
 from moeaelp.reporting.view import View
+from moeaelp.runs.sharing import FEWEST_EYES
 
 _EYES_PER_BIN, _MOST_BINS = 15, 8
-_FEWEST_IN_A_BIN = 5
 _TAIL = 0.03  # where there are eyes enough, this share at each end is a bin of its own
 _MOST_LINES = 4
 _ALIKE = 0.25  # of the SD of the errors: two methods nearer than this would draw as one line
@@ -48,7 +48,7 @@ def bins_of(values: Floats) -> Ints:
     ordered, edges, below = np.sort(values), [], 0
     for edge in np.quantile(ordered, steps):
         reached = int(np.searchsorted(ordered, edge, side="right"))
-        if min(reached - below, len(values) - reached) >= _FEWEST_IN_A_BIN:
+        if min(reached - below, len(values) - reached) >= FEWEST_EYES:
             edges.append(edge)
             below = reached
     return np.searchsorted(edges, values)
@@ -73,7 +73,7 @@ def biometry_numbers(view: View) -> pd.DataFrame:
     parts = [
         _binned(measured[name][known], error[known]).assign(panel=name, kind="bin", method=method)
         for name in _BIOMETRY
-        if name in measured and (known := np.isfinite(measured[name])).sum() >= _FEWEST_IN_A_BIN
+        if name in measured and (known := np.isfinite(measured[name])).sum() >= FEWEST_EYES
         for method, error in errors.items()
     ]
     if not parts:
@@ -119,7 +119,7 @@ def _lines(ax: Axes, numbers: pd.DataFrame, x: str, y: str, looks: dict[str, Loo
 
 
 def calibration_chart(view: View) -> Chart | None:
-    if not view.has_outcomes or view.table("accuracy")["eyes"].iloc[0] < _FEWEST_IN_A_BIN:
+    if not view.has_outcomes or view.table("accuracy")["eyes"].iloc[0] < FEWEST_EYES:
         return None
     methods = view.featured if view.asked_for else view.chief_methods
     parts = [

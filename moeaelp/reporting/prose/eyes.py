@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from moeaelp.cohort.wording import in_a_sentence, listed
 from moeaelp.planning.surprises import SURPRISE
-from moeaelp.reporting.prose.sources import ERROR_METRICS, Cited, Sentence
+from moeaelp.reporting.prose.references import ERROR_METRICS, Cited, Sentence
 from moeaelp.reporting.tables.cohorts import ONE_EYE, flow_steps
 from moeaelp.reporting.view import View
 from moeaelp.settings.cohort_reading import USUAL_INDEX

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from moeaelp.cohort.wording import listed
 from moeaelp.optics.formulas import FORMULAS
 from moeaelp.optics.formulas.holladay import WANG_KOCH_ABOVE
-from moeaelp.reporting.prose.sources import WEIGHTED_HAIGIS, Cited, Sentence
+from moeaelp.reporting.prose.references import WEIGHTED_HAIGIS, Cited, Sentence
 from moeaelp.reporting.rivals import chief_rivals
 from moeaelp.reporting.view import View
 from moeaelp.runs.manifests import ConstantsManifest, EvaluateManifest

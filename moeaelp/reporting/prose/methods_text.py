@@ -4,9 +4,13 @@ from collections.abc import Iterator
 
 from moeaelp.cohort.wording import counted, listed
 from moeaelp.reporting.prose.eyes import eye_sentences, outcome_sentences
-from moeaelp.reporting.prose.fitting import equation_sentences, method_sentences, search_sentences
+from moeaelp.reporting.prose.fitted_methods import (
+    equation_sentences,
+    method_sentences,
+    search_sentences,
+)
 from moeaelp.reporting.prose.formulas import formula_sentences
-from moeaelp.reporting.prose.sources import SOFTWARE, Cited, References, Sentence
+from moeaelp.reporting.prose.references import SOFTWARE, Cited, References, Sentence
 from moeaelp.reporting.prose.statistics import significance_sentences, validation_sentences
 from moeaelp.reporting.tables.grids import grid_keys
 from moeaelp.reporting.view import View

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from moeaelp.cohort.wording import counted
 from moeaelp.reporting.contrasts import is_judged_by_patient
-from moeaelp.reporting.prose.sources import Sentence
-from moeaelp.reporting.view import View, column_words
+from moeaelp.reporting.labels import column_words
+from moeaelp.reporting.prose.references import Sentence
+from moeaelp.reporting.view import View
 from moeaelp.runs.manifests import BatchManifest
 from moeaelp.scoring.predictions import DEFAULT_RESAMPLES
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from moeaelp.reporting.contrasts import over_eyes, pair_p
 from moeaelp.reporting.formatting import estimate, number, p_value, with_unit
+from moeaelp.reporting.labels import column_label
 from moeaelp.reporting.tables.printed import Columns, Table, printed
-from moeaelp.reporting.view import View, column_label
+from moeaelp.reporting.view import View
 from moeaelp.scoring.table_parts import SMALL_GROUP
 
 METRICS = {"mean_error": "Mean error", "sd": "SD", "mae": "MAE", "medae": "MedAE", "rmse": "RMSE"}
@@ -56,6 +57,13 @@ def share_columns(view: View) -> dict[str, float]:
     return dict(sorted(limits.items(), key=lambda item: item[1]))
 
 
+def percent_columns(view: View, scores: pd.DataFrame) -> Columns:
+    return {
+        f"Within ±{view.limit(limit)} (%)": [number(100 * share, 1) for share in scores[name]]
+        for name, limit in share_columns(view).items()
+    }
+
+
 def accuracy_tables(view: View) -> Iterator[Table]:
     if not view.has("accuracy"):
         return
@@ -89,11 +97,8 @@ def subgroup_tables(view: View) -> Iterator[Table]:
 
 def _accuracy(view: View, stem: str, title: str, note: str) -> Table:
     scores = view.table(stem)
-    shares = {
-        f"Within ±{view.limit(limit)} (%)": [number(100 * share, 1) for share in scores[name]]
-        for name, limit in share_columns(view).items()
-    }
-    return printed(view, stem, title, metric_columns(view, scores) | shares, note, METRIC_NOTE)
+    columns = metric_columns(view, scores) | percent_columns(view, scores)
+    return printed(view, stem, title, columns, note, METRIC_NOTE)
 
 
 def _intervals(view: View) -> Table:

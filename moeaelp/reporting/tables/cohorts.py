@@ -7,11 +7,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from moeaelp.cohort.wording import row_list
-from moeaelp.reporting.formatting import (
-    significant,
-)
+from moeaelp.reporting.formatting import capitalised, significant
+from moeaelp.reporting.labels import column_label
 from moeaelp.reporting.tables.printed import Table, printed
-from moeaelp.reporting.view import View, column_label
+from moeaelp.reporting.view import View
 from moeaelp.runs.manifests import BatchManifest
 
 COHORTS = {"": "", "external_": " in the external cohort"}
@@ -88,5 +87,5 @@ def _flow(view: View, prefix: str, where: str) -> Table:
     flow, missing = view.table(f"{prefix}flow"), view.table(f"{prefix}missing")
     gaps = [f"{column_label(name)}, {n:,}" for name, n in missing.to_numpy() if n]
     note = f"Missing values: {'; '.join(gaps)}." if gaps else "No value in use was missing."
-    columns = {"Step": [step[:1].upper() + step[1:] for step in flow["step"]], "Left": flow["eyes"]}
+    columns = {"Step": map(capitalised, flow["step"]), "Left": flow["eyes"]}
     return printed(view, f"{prefix}flow", f"From rows read to eyes used{where}", columns, note)

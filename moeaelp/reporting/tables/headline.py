@@ -7,7 +7,7 @@ import pandas as pd
 from moeaelp.reporting.contrasts import against_all
 from moeaelp.reporting.formatting import estimate, number, with_unit
 from moeaelp.reporting.rivals import Rival
-from moeaelp.reporting.tables.by_eye import METRIC_NOTE, metric_columns, share_columns
+from moeaelp.reporting.tables.by_eye import METRIC_NOTE, metric_columns, percent_columns
 from moeaelp.reporting.tables.printed import Columns, Table, printed
 from moeaelp.reporting.view import View
 
@@ -56,8 +56,7 @@ def length_tables(view: View) -> Iterator[Table]:
 def share_table(view: View) -> Table:
     scores = view.table("accuracy").set_index("method").loc[_ranked(view)]
     columns: Columns = {"Method": map(view.label, scores.index)}
-    for name, limit in share_columns(view).items():
-        columns[f"Within ±{view.limit(limit)} (%)"] = [number(100 * s, 1) for s in scores[name]]
+    columns |= percent_columns(view, scores)
     return printed(view, "shares", "Shares of eyes within each limit", columns, view.scored)
 
 

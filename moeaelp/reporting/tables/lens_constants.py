@@ -19,7 +19,7 @@ _ORIGINS = {
 
 
 def constants_in_use(view: View) -> pd.DataFrame:
-    """The rows of `constants` that have one. Older runs have none."""
+    """The rows of `constants` whose current value is known. A run of format 1 has none."""
     found = view.table("constants")
     return found.dropna(subset="current") if "current" in found else found.iloc[:0]
 

@@ -12,8 +12,9 @@ from moeaelp.reporting.formatting import (
     significant,
     with_unit,
 )
+from moeaelp.reporting.labels import column_label
 from moeaelp.reporting.tables.printed import Columns, Table, printed
-from moeaelp.reporting.view import PARETO_METHODS, View, column_label
+from moeaelp.reporting.view import PARETO_METHODS, View
 from moeaelp.runs.manifests import FitManifest
 
 MOST_COEFFICIENTS = 30

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from moeaelp.planning.description import FEWEST_TO_DESCRIBE
 from moeaelp.reporting.formatting import (
     MISSING,
     Cell,
@@ -20,6 +19,7 @@ from moeaelp.reporting.formatting import (
 from moeaelp.reporting.tables.cohorts import COHORTS
 from moeaelp.reporting.tables.printed import Table, printed
 from moeaelp.reporting.view import View
+from moeaelp.runs.sharing import FEWEST_EYES
 from moeaelp.targets import REFRACTION
 
 _DECIMALS = {"age": 1, "cct": 3, "follow_up_days": 0, "year": 0}
@@ -81,7 +81,7 @@ def exclusion_tables(view: View) -> Iterator[Table]:
         note = (
             "Mean ± SD, or n (%), of the eyes in which each is known. The standardised difference "
             "is included minus excluded, over their pooled SD. Fewer than "
-            f"{FEWEST_TO_DESCRIBE} eyes are not described."
+            f"{FEWEST_EYES} eyes are not described."
         )
         title = f"Included against excluded eyes{where}"
         yield printed(view, f"{prefix}included_excluded", title, columns, note)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from moeaelp.cohort.wording import listed
 from moeaelp.methods.priors.formula_prior import FORMULA_WEIGHTS
 from moeaelp.methods.priors.source import SOURCE_SHARE
 from moeaelp.planning.study_plan import only_selects
-from moeaelp.reporting.prose.sources import LEARNED_POSITION, MAIN_PAPER, Cited, Sentence
+from moeaelp.reporting.labels import column_words, columns_in_words
+from moeaelp.reporting.prose.references import LEARNED_POSITION, MAIN_PAPER, Cited, Sentence
 from moeaelp.reporting.tables.models import arc_kind, objective_names, shows_search
-from moeaelp.reporting.view import View, column_words
+from moeaelp.reporting.view import View
 from moeaelp.settings.names import (
     ALGORITHMS,
     INNER_FOLDS,
@@ -46,7 +46,7 @@ def equation_sentences(view: View) -> Iterator[Sentence]:
     if len(predictors) > MOST_PREDICTORS_NAMED:
         yield f"There were {len(predictors)} candidate predictors."
     else:
-        yield f"The predictors were {listed(map(column_words, predictors), most=len(predictors))}."
+        yield f"The predictors were {columns_in_words(predictors)}."
     if facts.coefficients > slopes + 1:
         yield "Each lens model with enough eyes had an intercept of its own."
     if target.train_on:
@@ -108,7 +108,7 @@ def _fits_an_equation(view: View) -> bool:
 
 
 def _has_priors(view: View) -> bool:
-    """Version 0.1 had no learned optics, no prior of this kind, and no weights for eyes."""
+    """False for a run of version 0.1, which learned no optics and gave eyes no weights."""
     return "prior" in view.settings
 
 
@@ -141,7 +141,7 @@ def _selection_sentences(view: View) -> Iterator[Sentence]:
             f"least squared error in {INNER_FOLDS}-fold cross-validation by patient."
         )
     if forced := view.with_eyes.settings.get("force_in"):
-        names = listed(map(column_words, forced), most=len(forced))
+        names = columns_in_words(forced)
         yield f"These were kept without selection or penalty: {names}."
     for option in ("squares", "products"):
         if view.settings.get(option):

@@ -15,7 +15,7 @@ from moeaelp.reporting.formatting import fixed, mean_and_sd, p_clause
 from moeaelp.reporting.rivals import Rival, chief_rivals, length_groups
 from moeaelp.reporting.tables import (
     by_eye,
-    description,
+    characteristics,
     grids,
     headline,
     lens_constants,
@@ -95,8 +95,10 @@ def _eyes(view: View, exhibits: Exhibits) -> Iterator[str]:
     ]
     if summaries:
         yield f"The mean (± SD) {listed(summaries)}."
-    yield from _shown_in("Characteristics are", exhibits.add(description.description_tables(view)))
-    excluded = exhibits.add(description.exclusion_tables(view))
+    yield from _shown_in(
+        "Characteristics are", exhibits.add(characteristics.description_tables(view))
+    )
+    excluded = exhibits.add(characteristics.exclusion_tables(view))
     yield from _shown_in("The eyes that were excluded are", excluded)
 
 
