@@ -21,7 +21,8 @@ class MixturePrior:
 
     @cached_property
     def _precisions(self) -> tuple[Floats, Floats]:
-        return np.linalg.inv(self.covariances), np.linalg.slogdet(self.covariances)[1]
+        inverses = np.asarray(np.linalg.inv(self.covariances))
+        return inverses, np.linalg.slogdet(self.covariances)[1]
 
     def marginal(self, first: int) -> "MixturePrior":
         """The prior of the first few coefficients alone."""

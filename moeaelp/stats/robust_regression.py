@@ -38,7 +38,7 @@ class Intercepts:
     penalty: float = 1e-30  # on each one's square
 
     def information(self, weights: Floats) -> Floats:
-        return np.bincount(self.group, weights * self.slope**2) + self.penalty
+        return np.asarray(np.bincount(self.group, weights * self.slope**2) + self.penalty)
 
     def fit(self, values: Floats, weights: Floats) -> Floats:
         """The weighted least-squares intercepts, (groups, columns), of each column of `values`."""
