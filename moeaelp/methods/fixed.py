@@ -74,7 +74,7 @@ def _with_slopes_optimised(model: Model, eyes: Eyes) -> Model:
     rest = Intercepts(group, slope).remove(both, np.ones(len(slope)))
     products = rest[:, :-1].T @ rest
     left = rest[:, -1] - rest[:, :-1] @ np.linalg.lstsq(products[:, :-1], products[:, -1])[0]
-    variance = max(left @ left / max(len(left) - max(len(lenses), 1) - 2, 1), 1e-12)
+    variance = max(float(left @ left) / max(len(left) - max(len(lenses), 1) - 2, 1), 1e-12)
     penalty = variance * np.linalg.inv(formula.others_covariance)
     change = np.linalg.solve(products[:, :-1] + penalty, products[:, -1])
     slopes = {

@@ -44,7 +44,7 @@ class StablePareto(FittedMethod):
             design = Design.of(eyes, found.target, self.predictors)
         # A predictor that the design dropped hands its slope to those on which it depends.
         position = found.family.centred(eyes) @ found.slopes
-        slopes = np.linalg.lstsq(centred(columns(eyes, design.kept)), position)[0]
+        slopes = np.asarray(np.linalg.lstsq(centred(columns(eyes, design.kept)), position)[0])
         # The posterior rests on squared errors. The arc's step away from them is shrunk alike.
         arc = self._arc_mean(design, found.weights)
         pull = arc.predictors.T @ (arc.predictors @ arc.beyond_least_squares) / found.sd**2

@@ -118,4 +118,4 @@ def _squared_sums(values: Floats, group: Ints, patient: Ints) -> Floats:
     """For each group, the sum over its patients of the square of their own sum."""
     groups = group.max() + 1
     pairs, pair = np.unique(patient * groups + group, return_inverse=True)
-    return np.bincount(pairs % groups, np.bincount(pair, values) ** 2)
+    return np.bincount(pairs % groups, np.bincount(pair, values) ** 2).astype(float)

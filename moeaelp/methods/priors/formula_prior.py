@@ -117,7 +117,8 @@ def _formulas_as_members(family: EquationFamily) -> Floats:
 
 def nearest_member(family: EquationFamily, refraction: Floats) -> Floats:
     """The member that comes nearest to `refraction` in the reference eyes, by Gauss-Newton."""
-    eyes, member = reference_eyes(), np.zeros(family.size)
+    eyes = reference_eyes()
+    member: Floats = np.zeros(family.size)
     level = np.full(len(refraction), TYPICAL_POSITION)
     solved = np.isfinite(family.tangent(eyes, member, level)[0])  # a lens table may lack a power
     eyes, refraction, level = take(eyes, solved), refraction[solved], level[solved]
@@ -130,6 +131,6 @@ def nearest_member(family: EquationFamily, refraction: Floats) -> Floats:
         intercept = Intercepts(group, slope)
         rest = intercept.remove(both, ones)
         products = rest[:, :-1].T @ rest
-        member = np.linalg.solve(products[:, :-1] + penalty, products[:, -1])
+        member = np.asarray(np.linalg.solve(products[:, :-1] + penalty, products[:, -1]))
         level = level + intercept.fit(both, ones)[0] @ np.append(-member, 1)
     return member
