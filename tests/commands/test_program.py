@@ -28,7 +28,8 @@ def test_help_loads_no_heavy_library():
 def test_help_lists_the_options_that_python_takes(command):
     text = CliRunner().invoke(app, [command, "--help"], env={"COLUMNS": "200"}).stdout
     listed = {name.replace("-", "_") for name in re.findall(r"--([a-z-]+) ", text)}
-    missing = set(COMMANDS[command].settings.model_fields) - listed - {"progress"}  # a function
+    python_objects = {"progress", "ax"}  # a function and an axes, which no one can type
+    missing = set(COMMANDS[command].settings.model_fields) - listed - python_objects
     assert "out" in listed and (not missing or (command == "demo" and "sheet" in missing))
 
 
@@ -41,7 +42,8 @@ def test_help_lists_the_options_that_python_takes(command):
         ("fit few.csv", "Too few eyes"),
         ("compare biometry.csv", "no measured elp, and no refraction"),
         ("compare eyes.csv --splits many", "--splits"),
-        ("compare eyes.csv --out eyes.csv", "is a file"),
+        ("compare eyes.csv --out few.csv", "is a file"),
+        ("compare eyes.csv --out eyes.csv", "would replace"),
         ("predict eyes.csv", "--equation"),
         ("predict eyes.csv --equation eyes.csv", "not an equation.json"),
         ("predict biometry.csv --formula haigis --constants A=119", "acd"),

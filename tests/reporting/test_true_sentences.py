@@ -105,6 +105,24 @@ def test_a_win_on_training_eyes_is_not_to_be_reported(eyes, fitted):
     assert answer.findings[0].verdict == "better" and "not fitted to" in answer.next_step
 
 
+def test_a_win_over_a_formulas_position_is_reported_only_once_that_is_zeroed():
+    options = {"predictors": "al,aqd", "population": 8, "generations": 2}
+    equation = moeaelp.fit(moeaelp.simulate(eyes=60, seed=1), **options)
+    later = moeaelp.simulate(eyes=60, seed=2)
+    for zero, advice in ((None, "Add “--zero"), ("cohort", "Report this")):
+        run = moeaelp.evaluate(later, equation=equation, formula="srkt", zero=zero, resamples=100)
+        assert answer_of(View(run)).next_step.startswith(advice)
+
+
+def test_a_fitted_formula_is_set_against_the_best_other_one(eyes):
+    run = moeaelp.fit(eyes, method="haigis-triple", population=8, generations=2)
+    assert "the best other formula" in answer_of(View(run)).findings[0].claim
+
+
+def test_eyes_too_few_to_describe_get_no_empty_sentence(eyes):
+    assert "(± SD)" not in paper(moeaelp.evaluate(eyes[:4], predictions="Kane", resamples=100))
+
+
 def test_what_is_wrong_with_an_external_cohort_is_said_in_a_shared_report(eyes, fitted):
     training = moeaelp.simulate(eyes=60, seed=8)[eyes.columns.drop("Kane")]
     external = eyes.assign(al=eyes["al"].mask(eyes.index < 50))

@@ -55,7 +55,10 @@ def methods_answer(view: View) -> Answer:
 
 def _against(view: View, rival: Rival, is_first: bool) -> Finding:
     row = rival.row
-    roles = " and ".join(_ROLE_WORDS[role] for role in rival.roles if role in _ROLE_WORDS)
+    words = _ROLE_WORDS
+    if view.lead in view.formulas:
+        words = words | {BEST_FORMULA: "the best other formula here"}
+    roles = " and ".join(words[role] for role in rival.roles if role in words)
     name = _BY_TARGETS if rival.is_targets else f"{rival.label}, {roles}"
     claim = f"{capitalised(view.subject)} is {RELATIONS[row.verdict]} {name}."
     return Finding(claim, " ".join(_evidence(view, rival, is_first)), row.verdict)
@@ -194,6 +197,9 @@ def _after_a_win(view: View) -> str:
         return f"Fit the equation to all your eyes with “moeaelp fit{method}”{then}."
     if isinstance(view.facts, FitManifest):
         return "Test the equation on later eyes with “moeaelp evaluate” before any use."
-    if view.facts.as_kind(EvaluateManifest).training_eyes_scored:
+    evaluation = view.facts.as_kind(EvaluateManifest)
+    if evaluation.training_eyes_scored:
         return "Test the equation on eyes that it was not fitted to, before you report this."
+    if view.built_in_formulas and not (view.is_refraction or evaluation.zeroed_on):
+        return "Add “--zero cohort” before you report this: no formula's position is anatomical."
     return "Report this result, and keep checking the equation as new eyes come in."

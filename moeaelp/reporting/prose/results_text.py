@@ -83,7 +83,7 @@ def _eyes(view: View, exhibits: Exhibits) -> Iterator[str]:
         yield f"Of {view.study.eyes + lost:,} eyes, {lost:,} were excluded, leaving {used}{where}."
     else:
         yield f"All {used} were included{where}."
-    cohort = view.table("cohort").set_index("column")
+    cohort = view.table("cohort").dropna(subset="mean").set_index("column")
     summaries = [
         f"{words} was {mean_and_sd(cohort['mean'][name], cohort['sd'][name], places)} {unit}"
         for name, words, places, unit in (
