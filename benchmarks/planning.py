@@ -15,7 +15,7 @@ from moeaelp.scoring.held_out_errors import HeldOutErrors
 from moeaelp.scoring.verdict_tables import judge_pairs
 from moeaelp.stats import paired
 from moeaelp.stats.patients import Patients
-from moeaelp.stats.sample_size import MAE_PER_SD
+from moeaelp.stats.study_sizes import MAE_PER_SD
 
 SD, FELLOWS = 0.4, 0.6
 PREDICTORS = ["al", "aqd", "lt", "cct", "r_front", "wtw", "ata_depth", "age", "r_back", "ata_width"]

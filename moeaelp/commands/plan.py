@@ -24,7 +24,7 @@ from moeaelp.settings.sample_size import (
     USUAL_SD,
     PlanSettings,
 )
-from moeaelp.stats.sample_size import MAE_PER_SD, FittingStudy, PairedStudy, patients_of
+from moeaelp.stats.study_sizes import MAE_PER_SD, FittingStudy, PairedStudy, patients_of
 
 PilotSource: TypeAlias = "CohortSource | Run | None"
 

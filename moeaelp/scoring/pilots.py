@@ -11,7 +11,7 @@ from moeaelp.runs.run import Run
 from moeaelp.scoring.lead_method import lead_method
 from moeaelp.scoring.table_parts import FEWEST_PATIENTS_TO_TEST
 from moeaelp.scoring.verdict_tables import BEST_FORMULA
-from moeaelp.stats.sample_size import Metric
+from moeaelp.stats.study_sizes import Metric
 from moeaelp.stats.verdicts import LEVEL
 
 _BOUNDS = {"mae": ["low", "high"], "sd": ["sd_low", "sd_high"]}
