@@ -99,6 +99,8 @@ def with_errors_as_predictions(
 ) -> Sample:
     """The sample, with the prediction that each column of errors stands for in its place."""
     eyes = sample.eyes
+    # First, since a column in the wrong unit would also fail to follow the aims.
+    check_predictions(eyes, [name for name in supplied if name not in errors], target)
     for name in supplied if target.is_refraction else ():
         _check_against_aims(eyes, name, name in errors)
     if errors:
@@ -108,7 +110,7 @@ def with_errors_as_predictions(
             if target.is_refraction:
                 _check_sign(name, eyes[name], observed)
         eyes = {**eyes, **{name: observed - eyes[name] for name in errors}}
-    check_predictions(eyes, supplied, target)
+        check_predictions(eyes, errors, target)
     return replace(sample, eyes=eyes)
 
 
