@@ -68,10 +68,8 @@ SEXES = ("female", "male")  # 0 and 1
 
 KNOWN = COLUMNS | PARTS
 
-# Read only to choose among an eye's rows and to derive columns: each tag, by its name in --column.
-TAGS = {"birth_date": "birth"} | {
-    tag: tag for tag in ("surgery_date", "biometry_date", "visit_date", "follow_up_days", "cdva")
-}
+# Read only to choose among an eye's rows and to derive columns. --column takes these names too.
+TAGS = ("birth_date", "surgery_date", "biometry_date", "visit_date", "follow_up_days", "cdva")
 
 OUTCOMES = frozenset(
     {"refraction", "postop_acd", "elp", "postop_sphere", "postop_cylinder", "postop_aqd"}
@@ -86,11 +84,6 @@ PER_EYE = frozenset(name for name, column in KNOWN.items() if column.unit in ("m
 BIOMETRY = PER_EYE - OUTCOMES - {"iol_power"}
 
 MERIDIANS = {"km": ("k1", "k2"), "r_front": ("r1", "r2")}
-POWER_OF_RADIUS = {
-    "r_front": "km",
-    "r1": "k1",
-    "r2": "k2",
-    "r_back": "km_back",
-    "r1_back": "k1_back",
-    "r2_back": "k2_back",
-}
+POWER_OF_RADIUS = {"r_front": "km", "r1": "k1", "r2": "k2"}
+POWER_OF_RADIUS |= {"r_back": "km_back", "r1_back": "k1_back", "r2_back": "k2_back"}
+RADIUS_OF_POWER = {power: radius for radius, power in POWER_OF_RADIUS.items()}

@@ -15,7 +15,7 @@ from moeaelp.cohort.files.spss_files import read_spss
 from moeaelp.cohort.files.text_files import read_text
 from moeaelp.cohort.joining.exports import open_exports
 from moeaelp.cohort.joining.gathering import GatheredEyes
-from moeaelp.cohort.joining.record_numbers import has_record_numbers
+from moeaelp.cohort.joining.record_numbers import record_columns
 from moeaelp.cohort.table import Cohort
 from moeaelp.errors import InputError, about_file
 from moeaelp.settings.cohort_reading import ReadSettings
@@ -27,16 +27,19 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SPSS = (b"$FL2", b"$FL3")
 
 
-def read_cohort(source: Table, settings: ReadSettings, *, is_lenient: bool = False) -> Cohort:
+def read_cohort(
+    source: Table, settings: ReadSettings, *, is_lenient: bool = False, new_eyes: bool = False
+) -> Cohort:
     """The cohort in a CSV, TSV, xlsx, xls or SPSS file, or in a DataFrame, which is left alone.
 
     With `is_lenient`, options chosen for another cohort are passed over if they cannot be met.
+    `new_eyes` are yet to be operated on, so each may have several plans.
     """
     sheets = _read_sheets(source, settings)
     exports, notices = open_exports(sheets, settings, is_lenient=is_lenient)
-    if is_lenient and len(exports) > 1 and not has_record_numbers(exports[0]):
+    if is_lenient and len(exports) > 1 and not record_columns(exports[0]):
         return _read_alone(sheets[0], settings, "it has no record numbers")
-    return Cohort(GatheredEyes(exports, settings, is_lenient=is_lenient), settings, notices)
+    return Cohort(GatheredEyes(exports, settings, is_lenient, new_eyes), settings, notices)
 
 
 def read_second_cohort(source: Table, settings: ReadSettings, first: Cohort) -> Cohort:
@@ -58,7 +61,8 @@ def read_second_cohort(source: Table, settings: ReadSettings, first: Cohort) -> 
 def _read_alone(sheet: Sheet, settings: ReadSettings, reason: str) -> Cohort:
     exports, notices = open_exports([sheet], settings, is_lenient=True)
     notices.append(f"No file is joined to this cohort, because {reason}.")
-    return Cohort(GatheredEyes(exports, settings, is_lenient=True), settings, notices)
+    gathered = GatheredEyes(exports, settings, is_lenient=True, new_eyes=False)
+    return Cohort(gathered, settings, notices)
 
 
 def _read_sheets(source: Table, settings: ReadSettings) -> list[Sheet]:
@@ -73,13 +77,10 @@ def _read_sheets(source: Table, settings: ReadSettings) -> list[Sheet]:
                 sheet, is_workbook = _read_file(path, own or wanted, settings.encoding)
                 wanted = None if is_workbook and not own else wanted
             else:
-                raise InputError(
-                    f"A cohort is a path or a DataFrame, not a {type(table).__name__}."
-                )
+                kind = type(table).__name__
+                raise InputError(f"A cohort is a path or a DataFrame, not a {kind}.")
             if not len(sheet.rows):
-                raise InputError(
-                    "The table has no eyes: there are no rows of values under its header."
-                )
+                raise InputError("The table has no eyes: no rows of values are under its header.")
         sheets.append(sheet)
     return sheets
 

@@ -12,7 +12,7 @@ from moeaelp.cohort.eyes import screening
 from moeaelp.cohort.eyes.filtering import Filter
 from moeaelp.cohort.eyes.lenses import pool_lenses
 from moeaelp.cohort.eyes.patient_codes import find_patients, renumbered
-from moeaelp.cohort.eyes.selection import Selection, Tally, second_eyes
+from moeaelp.cohort.eyes.selection import Selection, Tally, by_cause, second_eyes
 from moeaelp.cohort.files.cells import folded, parse_number
 from moeaelp.cohort.headers.overview import describe_headers
 from moeaelp.cohort.headers.source_column import SourceColumn
@@ -43,7 +43,9 @@ class Cohort:
         if "iol_model" in canonical:
             canonical["iol_model"], unused = pool_lenses(canonical["iol_model"], settings.lens)
             notices = notices + unused
-        self._patients, about_patients = find_patients(self._eyes.sources, self._eyes.rows)
+        patients, about_patients = find_patients(self._eyes.sources, self._eyes.rows)
+        self._names_patients = patients is not None
+        self._patients = self._eyes.rows if patients is None else patients
         self.notices: list[str] = [
             *gathered.notices,
             *notices,
@@ -132,7 +134,7 @@ class Cohort:
     def has(self, name: str) -> bool:
         """Whether a column is there with some value, even if it is ambiguous."""
         if name == "patient":
-            return self._patients is not None or self._eyes.sides is not None
+            return self._names_patients or self._eyes.sides is not None
         source = self._catalogue.others.get(name)
         if source is None:
             return name in self._catalogue.canonical
@@ -182,11 +184,8 @@ class Cohort:
 
         tally = Tally(rows, sides)
         self._leave_out_overlong(tally)
-        for criterion in self._gathered.criteria:
-            if criterion.is_chosen:
-                tally.require(criterion.step, criterion.failing)
-            else:
-                tally.leave_out(criterion.step, criterion.failing, faulty=criterion.is_fault)
+        for each in self._gathered.criteria:
+            tally.leave_out(each.step, each.failing, faulty=each.is_fault, always=each.is_chosen)
         checked = self._apply_acuity(tally) | self._apply_where(tally)
         used = [*needed, *may_be_empty]
         if not screening.ABOUT_THE_IMPLANT.isdisjoint(used):
@@ -194,13 +193,9 @@ class Cohort:
         screening.check_depth(catalogue, used, tally)
         tally.notices += [field.notice for field in (needed | valid).values() if field.notice]
         considered = tally.kept.copy()
-        self._leave_out_invalid(tally, [*checked.items(), *needed.items(), *valid.items()])
-        unknown = [(name, field.missing) for name, field in (*checked.items(), *needed.items())]
-        missing = dict(unknown) | {
-            name: field.missing | checked[name].missing
-            for name, field in needed.items()
-            if name in checked
-        }
+        required = [*checked.items(), *needed.items()]
+        self._leave_out_invalid(tally, [*required, *valid.items()])
+        missing = by_cause((name, field.missing) for name, field in required)
         tally.leave_out("with every needed value", missing, "missing ", faulty=True)
         if numbers and not new_eyes:
             screening.leave_out_copies(catalogue, needed | valid, tally)
@@ -208,12 +203,9 @@ class Cohort:
 
         fields = needed | valid
         fields |= self._optional_fields([name for name in optional if name not in fields], tally)
-        patients = rows if self._patients is None else self._patients
-        patients = (
-            patients[tally.kept]
-            if new_eyes
-            else screening.patients_by_biometry(catalogue, patients, rows, tally)
-        )
+        patients = self._patients[tally.kept]
+        if not new_eyes:
+            patients = screening.patients_by_biometry(catalogue, patients, rows, tally)
         eyes = {
             "row": rows[tally.kept],
             "patient": renumbered(patients) + 1,
@@ -222,9 +214,7 @@ class Cohort:
         is_whole = tally.kept.all()
         for name, field in fields.items():
             values = field.values.copy() if is_whole else field.values[tally.kept]
-            eyes[name] = (
-                values if values.dtype.kind == "f" else values.astype(text_type, copy=False)
-            )
+            eyes[name] = values.astype(float if values.dtype.kind == "f" else text_type, copy=False)
         counts = [(name, int((f.missing & considered).sum())) for name, f in fields.items()]
         missing_counts = pd.DataFrame(counts, columns=["column", "missing"])
         return Selection(eyes, tally, tally.excluded(), tally.flow(), missing_counts, tally.notices)
@@ -237,9 +227,8 @@ class Cohort:
                 "so values may stand under the wrong header. A decimal comma or a comma in a text "
                 "does this. Correct the file, or leave those eyes out with --exclude-invalid."
             )
-        tally.leave_out(
-            "with regular rows", {"more cells than headers": self._overlong}, faulty=True
-        )
+        causes = {"more cells than headers": self._overlong}
+        tally.leave_out("with regular rows", causes, faulty=True)
 
     def _apply_acuity(self, tally: Tally) -> dict[str, CheckedField]:
         """Leave out the eyes that see too poorly. Returns the acuity, which the others need."""
@@ -260,20 +249,20 @@ class Cohort:
         failing = {f"acuity worse than {wanted}": acuity.values > least + LETTER / 2}
         if (acuity.missing & tally.kept).any():
             failing["no acuity"] = acuity.missing
-        tally.require(f"with a corrected acuity of {wanted} or better", failing)
+        tally.leave_out(f"with a corrected acuity of {wanted} or better", failing, always=True)
         return {ACUITY: acuity}
 
     def _apply_where(self, tally: Tally) -> dict[str, CheckedField]:
         """Leave out the eyes that fail --where. Returns the gaps that leave others undecided."""
         if not (self._settings.where or "").strip():
             return {}
-        where = Filter(str(self._settings.where), self._catalogue)
+        where = Filter(str(self._settings.where), self._catalogue, self._settings.date_order)
         tally.notices += dict.fromkeys(where.notices)
         if ACUITY in where.fields:
             tally.notices.append("--where compares cdva in logMAR, where lower is better.")
         for words, failed in where.failed:
             which = f" ({words})" if len(where.failed) > 1 else ""
-            tally.require(f"with {words}", {f"does not meet --where{which}": failed})
+            tally.leave_out(f"with {words}", {f"does not meet --where{which}": failed}, always=True)
         return {
             name: CheckedField(
                 np.where(where.undecided & (field.missing | field.invalid), np.nan, 0),
@@ -290,9 +279,7 @@ class Cohort:
                 "\n  ".join(["Some values are unreadable or impossible:", *lines])
                 + "\nCorrect them, or leave those eyes out with --exclude-invalid."
             )
-        invalid: dict[str, np.ndarray] = {}
-        for name, field in fields:
-            invalid[name] = field.invalid | invalid.get(name, False)
+        invalid = by_cause((name, field.invalid) for name, field in fields)
         tally.leave_out("with valid values", invalid, "invalid ", faulty=True)
 
     def _keep_one_eye(self, tally: Tally) -> None:
@@ -303,8 +290,9 @@ class Cohort:
                 "--one-eye needs to know whose eyes they are. Name the column that identifies "
                 "patients with --column patient=HEADER."
             )
-        patients = self._eyes.rows if self._patients is None else self._patients
-        second = second_eyes(patients, tally.kept, self._settings.one_eye, self._settings.seed)
+        second = second_eyes(
+            self._patients, tally.kept, self._settings.one_eye, self._settings.seed
+        )
         tally.leave_out("one eye of each patient", {"the patient's other eye is used": second})
 
     def _optional_fields(self, names: list[str], tally: Tally) -> dict[str, CheckedField]:
@@ -343,7 +331,7 @@ class Cohort:
 
     def _repeated_eyes(self) -> list[str]:
         eye = self._catalogue.canonical.get("eye")
-        if self._patients is None or eye is None or eye.ambiguity or self._gathered.has_merged:
+        if not self._names_patients or eye is None or eye.ambiguity or self._gathered.has_merged:
             return []
         slots = 2 * self._patients + (eye.values == "OS")
         named = ~eye.missing & ~eye.invalid

@@ -5,13 +5,17 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from moeaelp.arrays import Ints
+from moeaelp.arrays import Bools, Ints
 
 _SHELL_MARKS = r'["“”„$`!\\]'
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def eyes_in(marked: Bools) -> str:
+    return counted(int(marked.sum()), "eye")
 
 
 def listed(items: Iterable[object], most: int = 12) -> str:

@@ -53,7 +53,7 @@ def predict(cohort: CohortSource, settings: PredictSettings) -> pd.DataFrame:
     >>> round(float(table["power_for_target"][0]), 2)
     18.62
     """
-    eyes = read_cohort(cohort, settings, is_lenient=settings.reading is not None)
+    eyes = read_cohort(cohort, settings, is_lenient=settings.reading is not None, new_eyes=True)
     equation = None if settings.equation is None else load_equation(settings.equation)
     beside = _formulas(eyes, settings)
     lead = apply_equation(equation, eyes, settings) if equation else beside.pop(settings.formula[0])

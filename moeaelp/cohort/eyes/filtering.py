@@ -14,8 +14,9 @@ from moeaelp.cohort.columns import COLUMNS
 from moeaelp.cohort.eyes.condition_words import WordedTest, criteria, in_words
 from moeaelp.cohort.eyes.conditions import ColumnTest, Condition, Term, parse_condition
 from moeaelp.cohort.eyes.lenses import lens_key
-from moeaelp.cohort.files.cells import folded, is_blank, label_key, parse_number
+from moeaelp.cohort.files.cells import Cells, folded, is_blank, label_key, parse_number
 from moeaelp.cohort.values.catalogue import ColumnCatalogue
+from moeaelp.cohort.values.dates import as_yyyymmdd, read_dates
 from moeaelp.cohort.values.fields import CheckedField
 from moeaelp.cohort.values.spellings import read_sex, read_side, read_sphere, read_word
 from moeaelp.cohort.wording import in_a_sentence
@@ -38,13 +39,13 @@ _FEWEST_TO_QUOTE = 5  # eyes with a value: a rarer one may be a name or a case n
 
 
 class Filter:
-    """`met` and `undecided` for each eye, with the fields that were compared.
+    """Which eyes are `undecided`, with the fields that were compared.
 
     `failed` has each criterion in words that may be shared, with the eyes that fail it.
     """
 
-    def __init__(self, text: str, catalogue: ColumnCatalogue) -> None:
-        self._catalogue = catalogue
+    def __init__(self, text: str, catalogue: ColumnCatalogue, date_order: str | None) -> None:
+        self._catalogue, self._date_order = catalogue, date_order
         self.fields: dict[str, CheckedField] = {}
         self.notices: list[str] = []
         condition = parse_condition(text, [source.header for source in catalogue.sources])
@@ -54,7 +55,6 @@ class Filter:
             raise InputError(f"--where: {error}") from None
         self.failed = [(in_words(part, self._worded), own == 0) for part, own in truths]
         truth = reduce(np.minimum, (own for _, own in truths))
-        self.met: Bools = truth == 1
         self.undecided: Bools = truth == _UNKNOWN
 
     def _truth(self, condition: Condition) -> Floats:
@@ -128,6 +128,12 @@ class Filter:
     def _compare_text(self, name: str, sign: str, text: str) -> Floats:
         """An empty cell is the text '', so that "complication != 'PCR'" keeps it."""
         field = self.fields[name] = self._catalogue.labels(name)
+        if sign in _MIRRORED:
+            dates = read_dates(Cells(field.values), name, self._date_order)
+            if dates.ambiguity or dates.unreadable.any():
+                raise InputError(dates.ambiguity or f"'{name}' holds text that is not a date.")
+            gap = as_yyyymmdd(dates.days) - int(text.replace("-", ""))
+            return np.where(np.isnan(gap), _UNKNOWN, _COMPARE[sign](gap, 0))
         codes, labels = pd.factorize(field.values)
         key = lens_key if name == "iol_model" else label_key
         keys: NDArray[Any] = np.array([key(label) for label in labels])
@@ -135,11 +141,6 @@ class Filter:
         if name == "eye":
             wanted = read_side(wanted).lower() or wanted
         truth = _COMPARE[sign](keys, wanted).astype(float)
-        if sign in _MIRRORED:
-            if not all(_ISO_DATE.match(key) for key in keys if key):
-                raise InputError(f"the dates in '{name}' must be written as YYYY-MM-DD.")
-            truth = _COMPARE[sign](keys.astype("U10"), wanted).astype(float)
-            truth[keys == ""] = _UNKNOWN
-        elif wanted and wanted not in keys:
+        if wanted and wanted not in keys:
             self.notices.append(f"--where: no eye has '{text}' as its {name}.")
         return np.where(field.invalid, _UNKNOWN, truth[codes])

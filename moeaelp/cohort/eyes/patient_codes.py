@@ -13,7 +13,7 @@ def find_patients(sources: list[SourceColumn], rows: Ints) -> tuple[Ints | None,
     """A code for each eye's patient, or None where the file does not say; and notices."""
     records = [s for s in sources if s.known_name == "patient" and s.cells.filled.any()]
     identifiers = [s for s in sources if s.is_private and not s.known_name and s.cells.filled.any()]
-    personal = [source for source in identifiers if source.meaning.name in ("name", "birth")]
+    personal = [source for source in identifiers if source.meaning.name in ("name", "birth_date")]
     notices = []
     if records:
         candidates = [_completed(source.cells.groups(), rows) for source in records]
@@ -30,8 +30,9 @@ def find_patients(sources: list[SourceColumn], rows: Ints) -> tuple[Ints | None,
                 f"'{used[0].header}' is empty for {counted(unknown, 'eye')}; each such row "
                 "counts as a patient of its own."
             )
-    elif any(source.meaning.name == "name" for source in personal):
-        codes, used = _completed(_joint_codes(personal), rows), personal
+    elif unnamed := [s.cells.blank for s in personal if s.meaning.name == "name"]:
+        codes = _completed(np.where(np.all(unnamed, axis=0), -1, joint_codes(personal)), rows)
+        used = personal
         notices.append(
             f"Eyes with the same {quoted(s.header for s in used)} count as one patient's. "
             "To go by another column, give --column patient=HEADER."
@@ -69,14 +70,12 @@ def _pairs_fellow_eyes(source: SourceColumn, sources: list[SourceColumn], rows: 
     return counts.max() == 2 and bool((right * left == 1)[counts == 2].all())
 
 
-def _joint_codes(sources: list[SourceColumn]) -> Ints:
+def joint_codes(sources: list[SourceColumn]) -> Ints:
+    """Equal for rows that are alike in all these columns."""
     joint = np.zeros(len(sources[0].cells), np.int64)
-    named = np.zeros(len(joint), bool)
     for source in sources:
-        codes = source.cells.groups()
-        joint = pd.factorize(joint * (len(codes) + 1) + codes + 1)[0]
-        named |= (codes >= 0) & (source.meaning.name == "name")
-    return np.where(named, joint, -1)
+        joint = pd.factorize(joint * (len(joint) + 1) + source.cells.groups() + 1)[0]
+    return joint
 
 
 def _completed(codes: Ints, rows: Ints) -> Ints:

@@ -12,7 +12,7 @@ from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.values.catalogue import ColumnCatalogue
 from moeaelp.cohort.values.eye_states import EYE_STATE, STATES, UNALTERED
 from moeaelp.cohort.values.fields import CheckedField
-from moeaelp.cohort.wording import counted, quoted, row_list
+from moeaelp.cohort.wording import eyes_in, quoted, row_list
 from moeaelp.errors import InputError
 
 # An analysis with one of these is about an implanted lens, unlike a study of a phakic lens's vault.
@@ -86,18 +86,17 @@ def leave_out_copies(
 def patients_by_biometry(
     catalogue: ColumnCatalogue, patients: Ints, rows: Ints, tally: Tally
 ) -> Ints:
-    """Codes of the kept eyes' patients, in which rows with the same biometry are one patient's.
+    """The kept eyes' `patients`, recoded so that rows with the same biometry are one patient's.
 
     Such rows are one eye at two visits or with two lenses, and no split may part them.
     """
     kept = slice(None) if tally.kept.all() else tally.kept
     names = [name for name in catalogue.canonical if name in BIOMETRY]
     first = first_alike([catalogue.canonical[name].values[kept] for name in names])
-    patients = patients[kept]
     if first is None or not (parted := patients != patients[first]).any():
         return patients
     tally.notices.append(
-        f"The biometry of {counted(int(parted.sum()), 'eye')} ({row_list(rows[kept][parted])}) "
+        f"The biometry of {eyes_in(parted)} ({row_list(rows[kept][parted])}) "
         "repeats an earlier row's. Such rows count as one patient's, so that no split "
         "parts them."
     )

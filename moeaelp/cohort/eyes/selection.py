@@ -1,7 +1,7 @@
 """The eyes that an analysis uses, and an account of those that it leaves out."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +11,22 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from moeaelp.arrays import Bools, Ints
+from moeaelp.cohort.values.dates import looks_like_date
 from moeaelp.cohort.values.fields import CellFault
-from moeaelp.cohort.wording import counted, listed, row_list
+from moeaelp.cohort.wording import eyes_in, listed, row_list
 from moeaelp.errors import InputError
 
 _MOST_FAULTS = 20
 # A date or a record number that has slipped into a column of measurements.
 _PERSONAL_NUMBER = re.compile(r"\d+([-./ ])\w+\1\d{2,}|(?<![.,\d])\d{6,}")
+
+
+def by_cause(marks: Iterable[tuple[str, Bools]]) -> dict[str, Bools]:
+    """The eyes that each cause marks, where a cause may be listed several times."""
+    causes: dict[str, Bools] = {}
+    for cause, marked in marks:
+        causes[cause] = marked | causes.get(cause, False)
+    return causes
 
 
 class Tally:
@@ -34,9 +43,18 @@ class Tally:
         self.notices: list[str] = []
 
     def leave_out(
-        self, step: str, causes: Mapping[str, Bools], prefix: str = "", *, faulty: bool = False
+        self,
+        step: str,
+        causes: Mapping[str, Bools],
+        prefix: str = "",
+        *,
+        faulty: bool = False,
+        always: bool = False,
     ) -> None:
-        """Drop the eyes that any cause marks. An eye's reason is `prefix` and its causes."""
+        """Drop the eyes that any cause marks. An eye's reason is `prefix` and its causes.
+
+        A criterion that the user set is `always` a step, even if it costs no eye.
+        """
         causes = {cause: marked & self.kept for cause, marked in causes.items()}
         counts = [
             f"{cause} ({marked.sum():,})" if len(causes) > 1 else cause
@@ -45,16 +63,10 @@ class Tally:
         ]
         if counts:
             out = np.any(list(causes.values()), axis=0)
-            self.notices.append(f"Left out {counted(out.sum(), 'eye')}: {prefix}{listed(counts)}.")
+            self.notices.append(f"Left out {eyes_in(out)}: {prefix}{listed(counts)}.")
             self.faulty |= out & faulty
+        if counts or always:
             self._drop(step, causes, prefix)
-
-    def require(self, step: str, causes: Mapping[str, Bools]) -> None:
-        """`leave_out` for a criterion that the user set: it is a step even if it costs no eye."""
-        steps = len(self._steps)
-        self.leave_out(step, causes)
-        if len(self._steps) == steps:
-            self._drop(step, {})
 
     def without(self, step: str, reasons: Mapping[str, Bools]) -> "Tally":
         """A copy with more eyes left out. Each mask runs over the eyes that are still in."""
@@ -64,7 +76,7 @@ class Tally:
             marked = causes[reason] = self.kept.copy()
             marked[self.kept] = mask
             rows = row_list(self._rows[marked])
-            tally.notices.append(f"Left out {counted(marked.sum(), 'eye')} ({rows}): {reason}.")
+            tally.notices.append(f"Left out {eyes_in(marked)} ({rows}): {reason}.")
         tally._drop(step, causes)
         return tally
 
@@ -107,10 +119,11 @@ class Tally:
         for position, fault in sorted(first, key=lambda cell: cell[0])[:_MOST_FAULTS]:
             text = fault.cells.text_at(position)
             hidden = len(text) > 30 or _PERSONAL_NUMBER.search(text) or is_personal(text)
+            if hidden or looks_like_date(text):
+                text = "the value (not shown, as it may be personal)"
             side = "" if self._sides is None else f" {self._sides[position]}"
-            value = "the value (not shown, as it may be personal)" if hidden else text
             row = place(fault.header, position) or f"row {self._rows[position]}{side}"
-            lines.append(f"{row}, {fault.header}: {value} {fault.reason}")
+            lines.append(f"{row}, {fault.header}: {text} {fault.reason}")
         rest = sum(int(where.sum()) for _, where in cells.values()) - len(lines)
         return [*lines, f"and {rest:,} more"] if rest else lines
 

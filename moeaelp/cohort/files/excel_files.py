@@ -28,14 +28,7 @@ from moeaelp.errors import InputError
 
 # A cell that holds something. One that only has a format closes its own tag.
 _FILLED_CELL = re.compile(rb"""[<:]c [^>]*?\br=["']([A-Z]{1,3})(\d+)[^>]*(?<!/)>(?!</)""")
-_DAMAGE = (
-    CalamineError,
-    zipfile.BadZipFile,
-    zlib.error,
-    ElementTree.ParseError,
-    KeyError,
-    EOFError,
-)
+_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, ElementTree.ParseError, KeyError, EOFError)
 
 
 def read_workbook(raw: bytes, wanted: str | None) -> Sheet:
@@ -58,7 +51,7 @@ def read_workbook(raw: bytes, wanted: str | None) -> Sheet:
                     found[name], failures[name] = sheet, failure
     except PasswordError:
         raise InputError("The workbook has a password. Save a copy without one.") from None
-    except _DAMAGE:
+    except (CalamineError, *_BAD_ARCHIVE):
         raise InputError(
             "The file is damaged or is not an Excel workbook. Save it again as xlsx or CSV."
         ) from None

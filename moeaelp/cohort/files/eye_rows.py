@@ -22,9 +22,9 @@ Statistic = Callable[[Floats], Any]
 
 _WORDS_OF = {
     "mean": r"means?|averages?|avg|mittelwert|mw|moyenne|promedio|media|平均値?",
-    "median": r"median",
-    "min": r"minimum|min",
-    "max": r"maximum|max",
+    "median": r"median[ae]?|médiane|中央値",
+    "min": r"minimum|min|m[ií]nimo|最小値?",
+    "max": r"maximum|max|m[aá](?:x|ss)imo|最大値?",
     "std": r"standard deviation|st\.? ?dev|std|s\.?d|標準偏差",
     "sem": r"standard error|sem?",
     "var": r"variance",
@@ -38,7 +38,8 @@ _SUMMARY_LABEL = re.compile(
 )
 _MOST_KEPT_BY_HAND = 100_000  # larger tables are exports, and are not searched for means
 _MOST_NOTES = 2_000
-_sample_sd = partial(np.std, ddof=1)
+_NO_EYE_HAS = (np.mean, np.std, partial(np.std, ddof=1))
+_UNLABELLED = (*_NO_EYE_HAS, np.median, np.min, np.max, len)
 _LAST_ROWS = 8  # as many as a block of statistics takes
 
 
@@ -182,7 +183,7 @@ def _is_summary(row: Floats, word: str, groups: list[pd.DataFrame], is_lone: boo
 
 
 def _unlabelled_summaries(sheet: Sheet) -> Bools:
-    """A last row of column means, as AVERAGE gives it, and the other statistics near it."""
+    """Last rows of means, SDs and the like, with no label or one in another language."""
     count = len(sheet.rows)
     skipped = np.zeros(count, bool)
     named = zip(sheet.headers, sheet.columns, strict=True)
@@ -191,12 +192,9 @@ def _unlabelled_summaries(sheet: Sheet) -> Bools:
         return skipped
     columns = [cells.numbers()[0] for cells in measured]
     for first in range(max(count - _LAST_ROWS, 5), count):
-        if _is_statistic(columns, first, first, np.mean):
-            for position in range(first, count):
-                skipped[position] = any(
-                    _is_statistic(columns, first, position, statistic)
-                    for statistic in (np.mean, np.median, np.min, np.max, np.std, _sample_sd, len)
-                )
+        if any(_is_statistic(columns, first, first, each) for each in _NO_EYE_HAS):
+            for at in range(first, count):
+                skipped[at] = any(_is_statistic(columns, first, at, each) for each in _UNLABELLED)
             break
     return skipped
 

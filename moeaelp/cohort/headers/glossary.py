@@ -11,7 +11,7 @@ _ENGLISH = {
     "|postoperatief|postoperatieve|после операции|術後|术后|수술후|술후",
     "months": "monat|monate|monaten|mes|meses|mois|mese|mesi|maand|maanden|мес"
     "|ヶ月|か月|カ月|ヵ月|个月|個月|개월",
-    "weeks": "woche|wochen|semana|semanas|semaine|semaines|settimane|weken",
+    "weeks": "woche|wochen|semana|semanas|semaine|semaines|settimane|weken|週間",
     "years": "jahre|anos|ans|anni|jaar|лет|歳|岁",
     "eye": "auge|seite|ojo|oeil|œil|olho|occhio|oog|oko|göz|глаз|左右|術眼|术眼|眼别|眼別",
     "right": "rechts|rechtes|derecho|droit|direito|destro|右眼|右|우안",
@@ -43,7 +43,7 @@ _ENGLISH = {
     "|挿入|植入",
     "power": "stärke|staerke|brechkraft|potencia|poder|puissance|potere|sterkte|сила"
     "|度数|パワー|屈光力|도수",
-    "iol power": "linsenstärke",
+    "iol power": "linsenstärke|晶体度数|晶状体度数",
     "model": "modell|modelo|modèle|modello|модель|モデル|型号",
     "constant": "konstante|constante|costante|定数|常数",
     "target": "ziel|objetivo|diana|cible|alvo|doel|目標|目标|狙い|预留|목표",

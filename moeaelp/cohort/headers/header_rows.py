@@ -19,13 +19,13 @@ from moeaelp.cohort.headers.header_words import (
 )
 from moeaelp.cohort.headers.legends import is_legend, split_index, split_legend
 from moeaelp.cohort.headers.vocabulary import PREDICTION, ColumnKind, interpret
+from moeaelp.cohort.values.dates import looks_like_date
 
 PREVIEW_ROWS = 100
 
 # A marker put in the cell after a merged header, where that header stops applying.
 GROUP_END = "\x1f"
 
-_DATE = re.compile(r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}")
 _GROUP_NOUN = re.compile(r"\b(?:target|iol|lens|refraction|posterior|back|fellow|contralateral)\b")
 # Under a group with one of these words, "AL" is no longer this eye's axial length.
 _OTHER_THING = re.compile(r"\b(?:fellow|contralateral|total|difference|change|sd)\b")
@@ -69,7 +69,7 @@ def header_score(row: Sequence[str]) -> tuple[int, int]:
 
 
 def _is_value(cell: str) -> bool:
-    return parse_number(cell) is not None or _DATE.match(cell) is not None
+    return parse_number(cell) is not None or looks_like_date(cell)
 
 
 @lru_cache(maxsize=4096)

@@ -39,9 +39,11 @@ AFTER = re.compile(
 )
 
 _SURE_SIDES = re.compile(r"\b(?:(?P<OD>od|o d|right)|(?P<OS>os|o s|left))\b(?: eyes?\b)?")
-_SHORT_SIDES = {"r": "OD", "re": "OD", "rt": "OD", "ra": "OD"} | dict.fromkeys(
-    ["l", "le", "lt", "la", "og", "oi", "oe"], "OS"
-)
+_SHORT_SIDES = {
+    **dict.fromkeys(["r", "re", "rt", "ra", "dx", "우"], "OD"),
+    **dict.fromkeys(["l", "le", "lt", "la", "og", "oi", "oe", "sx", "sin", "좌"], "OS"),
+}
+SIDE_WORDS = _SHORT_SIDES | {"od": "OD", "right": "OD", "os": "OS", "left": "OS"}
 _JOINED_SIDES = re.compile(r"(od|os)(.+)|(.+)(od|os)")
 
 

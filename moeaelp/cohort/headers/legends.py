@@ -23,7 +23,7 @@ _LABEL_FIRST = re.compile(
 _IN_PARALLEL = re.compile(r"(\w+)/(\w+)\s*[=:,(]\s*(\w+)/(\w+)")  # "M/F = 0/1"
 _NAMES_ONE_SEX = re.compile(r"(?:is|sex|gender)?(male|female)(?:sex|gender|yn|yesno)?|sex([mf])")
 
-_INDEX = re.compile(r"(?:\b(?:n|index)\s*[=:]?\s*)?(?<![\d.,])(1[.,]3[0-9]{2,3})(?!\d)", re.I)
+_INDEX = re.compile(r"(?:(?:\bn|\bindex|@)\s*[=:]?\s*)?(?<![\d.,])(1[.,]3\d{2,3})(?!\d)", re.I)
 _ABOUT_K = re.compile(r"\b(?:n|k|index|keratomet\w+|kindex)\b")
 OTHER_MEDIUM = re.compile(r"\b(?:aq\w*|vit\w*|lens|iol|water|group)\b")
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from moeaelp.cohort.columns import BIOMETRY, MERIDIANS
-from moeaelp.cohort.headers.header_words import AFTER, BEFORE, key_of, split_unit, words_of
+from moeaelp.cohort.headers.header_words import BEFORE, key_of, split_unit, words_of
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind, interpret, says_equivalent
 from moeaelp.cohort.values.usual_values import could_be_axis
@@ -50,9 +50,7 @@ def with_shared_headers(sources: list[SourceColumn]) -> list[SourceColumn]:
 def _span(sources: list[SourceColumn], first: int) -> list[SourceColumn]:
     """A column and those after it that have no header, or the same one."""
     head = sources[first]
-    span = list(
-        takewhile(lambda source: source.stem in ("", head.stem), sources[first : first + 6])
-    )
+    span = list(takewhile(lambda s: s.stem in ("", head.stem), sources[first : first + 6]))
     return [head] if any(source.forced for source in span[1:]) else span
 
 
@@ -105,6 +103,21 @@ def _share_other(span: list[SourceColumn]) -> list[SourceColumn]:
     return [head.doubted(_OVER_SEVERAL), *span[1:]]
 
 
+def with_series(sources: list[SourceColumn]) -> list[SourceColumn]:
+    """In m1, m2, m3 no header is a month. Visits skip numbers, or else hold refractions."""
+    stems = {words_of(source.stem) for source in sources}
+
+    def is_member(source: SourceColumn) -> bool:
+        match = re.fullmatch(r"([a-z]) (\d+)", words_of(source.stem))
+        if not match or source.meaning.kind not in (ColumnKind.OUTCOME, ColumnKind.PREDICTION):
+            return False
+        near = [f"{match[1]} {int(match[2]) + step}" in stems for step in range(-2, 3)]
+        is_in_a_run = any(all(near[start : start + 3]) for start in range(3))
+        return is_in_a_run and not source.is_typical("refraction")
+
+    return [s.taken_for(ColumnKind.OTHER) if is_member(s) else s for s in sources]
+
+
 def with_readings(sources: list[SourceColumn]) -> list[SourceColumn]:
     """Mark repeated readings of one measurement, such as "AL 1" to "AL 5", to be averaged."""
     numbered: dict[tuple[str, str], list[tuple[SourceColumn, SourceColumn, bool]]] = {}
@@ -151,8 +164,7 @@ def doubt_refraction(place: int, sources: list[SourceColumn]) -> SourceColumn:
     filled = {other.known_name for other in others if other.cells.filled.any()}
     before, after = (sources[max(place - 1, 0)], sources[min(place + 1, len(sources) - 1)])
     can_be_compared = "refraction" in filled or {"postop_sphere", "postop_cylinder"} <= filled
-    is_bare = not AFTER.search(words_of(source.header))
-    if is_bare and named & {"refraction", "postop_sphere"} and not can_be_compared:
+    if source.is_untimed and named & {"refraction", "postop_sphere"} and not can_be_compared:
         return source.doubted("may be from before surgery, since another header says postoperative")
     is_cylinder = after.meaning.name == "postop_cylinder" or (
         after.meaning.kind in (ColumnKind.OTHER, ColumnKind.OUTCOME)

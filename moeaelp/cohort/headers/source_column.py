@@ -6,8 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from moeaelp.arrays import Floats
+from moeaelp.cohort.columns import KNOWN
 from moeaelp.cohort.files.cells import Cells, folded, parse_number
+from moeaelp.cohort.headers.header_words import AFTER, words_of
 from moeaelp.cohort.headers.vocabulary import ColumnKind, HeaderMeaning
+from moeaelp.cohort.values.dates import looks_like_date
 from moeaelp.cohort.values.spellings import read_refraction, read_word
 from moeaelp.cohort.values.usual_values import could_be, is_typical, median_of
 from moeaelp.cohort.wording import column_option
@@ -46,6 +49,11 @@ class SourceColumn:
     def is_private(self) -> bool:
         return self.meaning.kind is ColumnKind.IDENTIFIER or self.known_name == "patient"
 
+    @property
+    def is_untimed(self) -> bool:
+        """Whether neither an option, the project's own name nor its header says postoperative."""
+        return not (self.forced or self.header in KNOWN or AFTER.search(words_of(self.stem)))
+
     @cached_property
     def is_numeric(self) -> bool:
         """Whether most of its cells are numbers."""
@@ -54,6 +62,11 @@ class SourceColumn:
         texts = [folded(text) for text in self.cells.sample]
         readers = (parse_number, read_word, read_refraction)
         return 2 * sum(any(read(t) is not None for read in readers) for t in texts) > len(texts)
+
+    @property
+    def holds_dates(self) -> bool:
+        texts = self.cells.sample[:30]
+        return 2 * sum(map(looks_like_date, texts)) > len(texts)
 
     @cached_property
     def numbers(self) -> Floats:

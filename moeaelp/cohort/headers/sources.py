@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from moeaelp.cohort.columns import COLUMNS, KNOWN, POWER_OF_RADIUS, TAGS
+from moeaelp.cohort.columns import COLUMNS, KNOWN, POWER_OF_RADIUS, RADIUS_OF_POWER, TAGS
 from moeaelp.cohort.files.cells import folded, says_no_value
 from moeaelp.cohort.files.sheet import Sheet
 from moeaelp.cohort.files.text_files import NAME_THE_ENCODING
+from moeaelp.cohort.headers import neighbours
 from moeaelp.cohort.headers.header_rows import known_name
 from moeaelp.cohort.headers.header_words import AFTER, key_of, possible_sides, sure_side, words_of
 from moeaelp.cohort.headers.legends import (
@@ -22,24 +23,21 @@ from moeaelp.cohort.headers.legends import (
     split_legend,
     with_other_sex,
 )
-from moeaelp.cohort.headers.neighbours import (
-    doubt_refraction,
-    sides_of_blocks,
-    with_readings,
-    with_shared_headers,
-)
 from moeaelp.cohort.headers.source_column import SourceColumn
-from moeaelp.cohort.headers.vocabulary import ColumnKind, HeaderMeaning, interpret
+from moeaelp.cohort.headers.vocabulary import (
+    MAY_BE_ANOTHER_POWER,
+    ColumnKind,
+    HeaderMeaning,
+    interpret,
+)
 from moeaelp.cohort.values.eye_states import names_a_state
 from moeaelp.cohort.values.spellings import read_side
-from moeaelp.cohort.values.usual_values import has_unit, is_typical_axis
+from moeaelp.cohort.values.usual_values import has_unit, is_typical_axis, varies_as_before_surgery
 from moeaelp.cohort.wording import column_letters, quoted
 from moeaelp.errors import InputError
 from moeaelp.settings.checking import suggestion
 
-_RADIUS_OF_POWER = {power: radius for radius, power in POWER_OF_RADIUS.items()}
 _SHORT_PART_NAMES = {"sphere": "postop_sphere", "cylinder": "postop_cylinder", "k": "km"}
-_DATE = re.compile(r"\d{1,4}([-./])(?:\d{1,2}|[A-Za-z]{3})\1\d{2,4}\b")
 _ANOTHER_EYE = re.compile(
     r"\b(?:domin\w+|fellow|other|first|second|better|worse|previous|ambly\w+)"
 )
@@ -59,19 +57,18 @@ def find_sources(sheet: Sheet, forced: Mapping[str, str]) -> list[SourceColumn]:
         _labelled(source, legends[source.place], source.header in sheet.value_labels)
         for source in sources
     ]
-    sources = [_by_values(source) for source in with_readings(sources)]
-    sources = with_shared_headers(sources)
+    sources = neighbours.with_series(sources)
+    sources = [_by_values(source) for source in neighbours.with_readings(sources)]
+    sources = neighbours.with_shared_headers(sources)
     sources = [_yield_to_plainer(source, sources) for source in sources]
-    return [doubt_refraction(place, sources) for place in range(len(sources))]
+    return [neighbours.doubt_refraction(place, sources) for place in range(len(sources))]
 
 
 def _by_headers(sheet: Sheet) -> tuple[list[SourceColumn], list[Legend]]:
     """The columns as their headers alone describe them, and the legend at each place."""
     bare, legends, indices = [], [], []
-    stated_index, stated_legends = (
-        index_in_remarks(sheet.remarks),
-        legends_in_remarks(sheet.remarks),
-    )
+    stated_index = index_in_remarks(sheet.remarks)
+    stated_legends = legends_in_remarks(sheet.remarks)
     for header in sheet.headers:
         description = sheet.descriptions.get(header, "")
         is_described = interpret(split_legend(description)[0]).kind is ColumnKind.KNOWN
@@ -80,9 +77,8 @@ def _by_headers(sheet: Sheet) -> tuple[list[SourceColumn], list[Legend]]:
         name, legend = split_legend(description if is_described else header)
         name, index = split_index(name)
         bare.append("" if _STANDS_FOR_NO_HEADER.fullmatch(name) else name)
-        legends.append(
-            legend or sheet.value_labels.get(header) or stated_legends.get(key_of(name), {})
-        )
+        legend = legend or sheet.value_labels.get(header, {})
+        legends.append(legend or stated_legends.get(key_of(name), {}))
         indices.append(index or stated_index)
     for place in range(len(bare) - 1):
         if not bare[place + 1]:
@@ -90,7 +86,7 @@ def _by_headers(sheet: Sheet) -> tuple[list[SourceColumn], list[Legend]]:
 
     sources = []
     seen: Counter[str] = Counter()
-    for place, (side, stem) in enumerate(sides_of_blocks(bare, _sides(bare))):
+    for place, (side, stem) in enumerate(neighbours.sides_of_blocks(bare, _sides(bare))):
         header, cells = sheet.headers[place], sheet.columns[place]
         if not header and not cells.filled.any():
             continue
@@ -199,6 +195,10 @@ def sources_named(
         raise InputError(
             f"--column: '{header}' could be {quoted(s.header for s in matches)}. Type it exactly."
         )
+    if len(matches) == 1 and (first := matches[0]).side:
+        same_stem = [s for s in sources if s.side and key_of(s.stem) == key_of(first.stem)]
+        turn = [s for s in same_stem if s.side == first.side].index(first)
+        matches += [s for s in same_stem if s.side != first.side][turn : turn + 1]
     return matches
 
 
@@ -219,10 +219,6 @@ def _force(sources: list[SourceColumn], typed_name: str, header: str) -> list[So
             f"--column: '{header}' identifies patients, so it cannot be {name}. "
             "If it does not, rename it in the file."
         )
-    if first.side and len(matches) == 1:
-        same_stem = [s for s in sources if s.side and key_of(s.stem) == key_of(first.stem)]
-        turn = [s for s in same_stem if s.side == first.side].index(first)
-        matches += [s for s in same_stem if s.side != first.side][turn : turn + 1]
     return [
         replace(source.taken_for(ColumnKind.KNOWN, name), forced=True)
         if source in matches
@@ -236,7 +232,7 @@ def _by_values(source: SourceColumn) -> SourceColumn:
     name = source.known_name
     if not name:
         return _unknown_by_values(source)
-    if name in POWER_OF_RADIUS or name in _RADIUS_OF_POWER:
+    if name in POWER_OF_RADIUS or name in RADIUS_OF_POWER:
         source = replace(source, meaning=_radius_or_power(source))
     meaning, column = source.meaning, KNOWN[source.meaning.name]
     if source.forced or column.is_text or not source.known_name:
@@ -247,7 +243,7 @@ def _by_values(source: SourceColumn) -> SourceColumn:
         return source.doubted(f"is in {meaning.unit}, but {meaning.name} is in {column.unit}")
     if name == "refraction" and names_a_state(source.stem) and set(source.numbers) <= {0, 1}:
         return source.taken_for(ColumnKind.OTHER)  # "Post-refractive", yes or no
-    if name == "refraction" and _varies_as_before_surgery(source):
+    if name == "refraction" and source.is_untimed and varies_as_before_surgery(source.numbers):
         return source.doubted("varies as much as refractions do before surgery")
     if not meaning.tentative:
         return source
@@ -256,17 +252,7 @@ def _by_values(source: SourceColumn) -> SourceColumn:
     is_fitting = column.low <= source.median <= column.high or source.could_be(meaning.name)
     if name in ("al", "a_constant"):  # a bare "L" or "A" may also be a power or an axis
         is_fitting = source.is_typical(name) if name == "al" else source.could_be(name)
-    if is_fitting:
-        return source
-    return _unknown_by_values(source.taken_for(ColumnKind.OTHER))
-
-
-def _varies_as_before_surgery(source: SourceColumn) -> bool:
-    """For a header that neither says "postoperative" nor is the project's own name."""
-    if source.header == "refraction" or AFTER.search(words_of(source.stem)):
-        return False
-    values = source.numbers
-    return len(values) >= 10 and bool(np.median(np.abs(values - source.median)) > 1.5)
+    return source if is_fitting else _unknown_by_values(source.taken_for(ColumnKind.OTHER))
 
 
 def _power_or_model(source: SourceColumn) -> SourceColumn:
@@ -275,13 +261,13 @@ def _power_or_model(source: SourceColumn) -> SourceColumn:
         return replace(source, meaning=replace(source.meaning, name="iol_model"))
     if 12 <= source.median <= 30 and np.median(source.numbers % 0.25) == 0:
         return source
-    return source.doubted("need not be the implanted lens's power")
+    return source.doubted(MAY_BE_ANOTHER_POWER)
 
 
 def _radius_or_power(source: SourceColumn) -> HeaderMeaning:
     """Devices give "K1" in millimetres as readily as in dioptres."""
     meaning, median = source.meaning, source.median
-    radius = _RADIUS_OF_POWER.get(meaning.name, meaning.name)
+    radius = RADIUS_OF_POWER.get(meaning.name, meaning.name)
     power = POWER_OF_RADIUS[radius]
     is_back = radius.endswith("_back")
     looks_like_power = median < 0 if is_back else median > COLUMNS["r_front"].high
@@ -314,7 +300,7 @@ def _unknown_by_values(source: SourceColumn) -> SourceColumn:
         return source.taken_for(ColumnKind.KNOWN, "keratometric_index")
     if kind is not ColumnKind.OTHER or not texts:
         return source
-    if 2 * sum(bool(_DATE.match(text)) for text in texts) > len(texts):
+    if source.holds_dates and not source.is_numeric:
         return source.taken_for(ColumnKind.DATE)
     if is_whole and min(map(len, texts)) >= 5:
         if max(map(len, texts)) == 5:

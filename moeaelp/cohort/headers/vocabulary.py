@@ -28,7 +28,7 @@ class ColumnKind(StrEnum):
 @dataclass(frozen=True)
 class HeaderMeaning:
     kind: ColumnKind
-    name: str = ""  # of a known column; for an identifier, "name", "birth" or "id"
+    name: str = ""  # of a known column; for an identifier, "name", "birth_date" or "id"
     unit: str = ""  # as the header gives it
     # The header is too short to be sure of. It needs fitting values, and yields to a plainer one.
     tentative: bool = False
@@ -37,12 +37,16 @@ class HeaderMeaning:
     is_reading: bool = False  # one of several readings, which are averaged
 
 
+MAY_BE_ANOTHER_POWER = "need not be the implanted lens's power"
+
 _NO = r"(?:id|no|nr|num|number|nummer|code|key|identifier)"
 _LENS = r"(?:iol|pciol|intraocularlens|lens|implant)"
 _USED = r"(?:implanted|inserted|used)"
 _ACD = r"(?:acd|acdepth|a(?:nt|nterior)?chamberdepth|anteriorchamber)"
-_INNER = r"(?:int|internal|(?:from)?endo|(?:from)?endothelium|endothelial)"
-_OUTER = r"(?:ext|external|(?:from)?epi|(?:from)?epithelium|epithelial|phakic)"
+_INNER = r"(?:int|intern(?:[ae]|al)?|(?:from)?endo(?:theli(?:um|al))?"
+_INNER += r"|(?:wo|without|excl(?:uding)?|minus)(?:cct|cornea))"
+_OUTER = r"(?:ext|extern(?:[ae]|al)?|(?:from)?epi(?:theli(?:um|al))?|phakic"
+_OUTER += r"|(?:with|incl(?:uding)?|plus)(?:cct|cornea))"
 _ATA = r"(?:ata|angletoangle)"
 _SE = r"(?:se|seq|ser|(?:sph|spherical|sphere)(?:e|eq|equiv|equivalent))"
 _REFRACTION = r"(?:refraction|refractive|refr|ref|rx|mrx|mr)"
@@ -61,7 +65,7 @@ _PATTERNS = {
     "surgeon": rf"surgeon(?:{_NO}|name|initials)?|operatingsurgeon",
     "age": r"(?:patient)?age(?:at(?:surgery|op|operation))?",
     "sex": r"(?:patient)?(?:sex|gender)(?:m[fw]|[fw]m|malefemale|femalemale|0?12?)?",
-    "al": r"al|axl|axlen|axlength|axiallen|axial(?:eye)?length",
+    "al": r"al|axl|alx|axlen|axlength|axiallen|axial(?:eye)?length",
     "acd": rf"{_OUTER}?{_ACD}{_OUTER}?|cctaqd|aqdcct",
     "aqd": rf"aqd|ad|aq(?:ueous)?depth|{_ACD}{_INNER}|{_INNER}{_ACD}",
     "lt": r"lt|(?:crystalline)?lensthick(?:ness)?",
@@ -81,8 +85,7 @@ _PATTERNS = {
     "target_refraction": rf"{_TARGET}{_ANY_REFRACTION}|{_ANY_REFRACTION}{_TARGET}",
     "refraction": _ANY_REFRACTION,
     "postop_sphere": rf"{_HOW}?{_REFRACTION}?(?:sphere|sph|s|ds)(?:power)?",
-    "postop_cylinder": rf"{_HOW}?{_REFRACTION}?(?:cylinder|cyl|c|dc)"
-    r"(?:power)?",
+    "postop_cylinder": rf"{_HOW}?{_REFRACTION}?(?:cylinder|cyl|c|dc)(?:power)?",
     "elp": rf"elp|(?:effective|anatomical){_LENS}position",
     "keratometric_index": r"keratomet(?:ric|ry|er)(?:refractive)?index",
     "lane": r"(?:refraction|exam)?lane(?:length|distance)?",
@@ -280,10 +283,10 @@ def _other_meaning(words: str, time: str) -> HeaderMeaning:
     if _NAME.fullmatch(key):
         return HeaderMeaning(ColumnKind.IDENTIFIER, "name")
     if _BIRTH.search(words):
-        return HeaderMeaning(ColumnKind.IDENTIFIER, "birth")
+        return HeaderMeaning(ColumnKind.IDENTIFIER, "birth_date")
     if key == "id":
         return HeaderMeaning(ColumnKind.IDENTIFIER, "id", note="may number rows or patients")
-    if _COUNTER.fullmatch(key) or re.fullmatch(r"unnamed \d+", words):
+    if _COUNTER.fullmatch(key):
         return HeaderMeaning(ColumnKind.COUNTER)
     if not _NOT_PERSONAL.match(words):
         if _PERSONAL.search(words):
@@ -293,13 +296,10 @@ def _other_meaning(words: str, time: str) -> HeaderMeaning:
     if _DATE.search(words):
         return HeaderMeaning(ColumnKind.DATE)
     if key in ("achieved", "actual", "outcome", "result"):
-        return HeaderMeaning(
-            ColumnKind.UNCLEAR, "refraction", note="does not say what was measured"
-        )
+        note = "does not say what was measured"
+        return HeaderMeaning(ColumnKind.UNCLEAR, "refraction", note=note)
     if key == "p":
-        return HeaderMeaning(
-            ColumnKind.UNCLEAR, "iol_power", note="need not be the implanted lens's power"
-        )
+        return HeaderMeaning(ColumnKind.UNCLEAR, "iol_power", note=MAY_BE_ANOTHER_POWER)
     if _AUXILIARY.search(words) and time != "post":
         return HeaderMeaning(ColumnKind.AUXILIARY)
     if PREDICTION.search(words) and time != "pre":

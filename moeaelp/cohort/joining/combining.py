@@ -67,10 +67,9 @@ def _beside(
     if first.ambiguity or second.ambiguity:
         differ[:] = False
     repeated = both & (first.values != second.values)
-    gap = np.nan if second.values.dtype.kind == "f" else ""
     second = replace(
         second,
-        values=np.where(repeated, gap, second.values),
+        values=np.where(repeated, second.gap, second.values),
         faults=tuple(replace(fault, where=fault.where & ~both) for fault in second.faults),
     )
     return replace(column, field=second), Conflict(differ, earlier.picked, column.picked)

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from moeaelp.arrays import Bools, Ints
-from moeaelp.cohort.columns import TAGS
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.joining.exports import Export
 from moeaelp.cohort.joining.tags import tag_of
-from moeaelp.cohort.wording import column_option, counted
+from moeaelp.cohort.wording import column_option, eyes_in
 
 _MOST_LINES = 20
 
@@ -43,18 +42,17 @@ class Conflict:
     @property
     def name(self) -> str:
         """The column, as --column takes it."""
-        tag = tag_of(self.first.source)
-        return next((typed for typed in TAGS if TAGS[typed] == tag), tag)
+        return tag_of(self.first.source)
 
 
 def describe_conflicts(conflicts: list[Conflict]) -> str:
     each = max(_MOST_LINES // len(conflicts), 1)
-    lines = [
+    lines = dict.fromkeys(
         f"{conflict.name}: {conflict.first.describe(eye)}, against {conflict.second.describe(eye)}"
         for conflict in conflicts
         for eye in np.flatnonzero(conflict.eyes)[:each].tolist()
-    ][:_MOST_LINES]
-    eyes = int(np.any([conflict.eyes for conflict in conflicts], axis=0).sum())
+    )
+    eyes = eyes_in(np.any([conflict.eyes for conflict in conflicts], axis=0))
     advice = (
         "A wrong side or record number does this, and so does a second operation. Correct the "
         "rows, or leave those eyes out with --exclude-invalid."
@@ -63,4 +61,5 @@ def describe_conflicts(conflicts: list[Conflict]) -> str:
         name, cells = between[0].name, between[0].second
         option = column_option(name, f"{cells.source.header} [file {cells.export.number}]")
         advice += f" To trust one file, name its column, as in {option}."
-    return "\n  ".join([f"The rows of {counted(eyes, 'eye')} disagree:", *lines]) + f"\n{advice}"
+    shown = "\n  ".join(list(lines)[:_MOST_LINES])
+    return f"The rows of {eyes} disagree:\n  {shown}\n{advice}"

@@ -11,7 +11,7 @@ from moeaelp.arrays import Bools
 from moeaelp.cohort.columns import BIOMETRY, KNOWN, OUTCOMES, PER_EYE, TAGS
 from moeaelp.cohort.eyes.two_eyes import one_row_per_eye
 from moeaelp.cohort.files.sheet import Sheet
-from moeaelp.cohort.headers.header_words import AFTER, words_of
+from moeaelp.cohort.headers.header_words import words_of
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.sources import find_sources, sources_named
 from moeaelp.cohort.headers.vocabulary import ColumnKind, interpret
@@ -79,7 +79,8 @@ class Export:
         if source in self._fields:
             return self._fields[source]
         if name == tags.ACUITY:
-            field = acuity_field(source, self._settings.acuity_scale)
+            is_clean = self.sheet.headers[:2] == ["row", "patient"] and source.header == name
+            field = acuity_field(source, "logmar" if is_clean else self._settings.acuity_scale)
         elif name == tags.DAYS:
             days, unreadable = source.cells.numbers()
             field = CheckedField(np.round(days * tags.days_in_unit(source)), (source.header,))
@@ -125,7 +126,7 @@ class Export:
 
 def choice_between(name: str, sources: Sequence[SourceColumn]) -> str:
     """Says that several columns of one file have one tag, and how to choose."""
-    name = next((typed for typed, tag in TAGS.items() if tag == name), tags.VISIT)
+    name = name if name in TAGS else tags.VISIT
     return (
         f"{quoted(source.header for source in sources)} may each be the {name}. "
         f"Choose one, as in {column_option(name, sources[0].header)}."
@@ -140,11 +141,10 @@ def open_exports(
     With `is_lenient`, a --column whose header is in no file is passed over.
     """
     forced, notices = _forced_by_file(sheets, settings, is_lenient)
-    found = []
+    tagged = []
     for sheet, own in zip(sheets, forced, strict=True):
         sources = find_sources(sheet, {name: own[name] for name in own if name not in TAGS})
-        found.append((sources, {TAGS[name]: own[name] for name in own if name in TAGS}))
-    tagged = [tags.with_tags(*pair) for pair in found]
+        tagged.append(tags.with_tags(sources, {name: own[name] for name in own if name in TAGS}))
     chosen = {tag_of(s) for sources in tagged for s in sources if s.forced}
     names = [tags.tags_in(sources) for sources in tagged]
     has_surgery = any(tags.SURGERY in own or {tags.DATED, "iol_power"} <= own for own in names)
@@ -212,8 +212,7 @@ def _lists_refractions(sources: list[SourceColumn]) -> bool:
 
 
 def _doubted_if_bare(source: SourceColumn) -> SourceColumn:
-    is_bare = not (source.forced or source.header in KNOWN or AFTER.search(words_of(source.stem)))
-    if source.known_name in REFRACTION and is_bare:
+    if source.known_name in REFRACTION and source.is_untimed:
         return source.doubted("may be from before surgery, since another file has the visits")
     return source
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from moeaelp.arrays import Bools, Floats
 from moeaelp.cohort.columns import BIOMETRY
+from moeaelp.cohort.eyes.selection import by_cause
 from moeaelp.cohort.eyes.two_eyes import EyeColumns
 from moeaelp.cohort.files.cells import Cells
 from moeaelp.cohort.headers.source_column import SourceColumn
@@ -25,7 +26,7 @@ from moeaelp.cohort.joining.unmatched import describe_unmatched, unmatched_table
 from moeaelp.cohort.joining.visits import Visits
 from moeaelp.cohort.values.dates import as_yyyymmdd
 from moeaelp.cohort.values.fields import CheckedField, filled_from, within_limits
-from moeaelp.cohort.wording import column_option, counted, listed, quoted
+from moeaelp.cohort.wording import column_option, eyes_in, listed, quoted
 from moeaelp.errors import InputError
 from moeaelp.settings.cohort_reading import NO_LAST_DAY, ReadSettings
 
@@ -46,10 +47,10 @@ class GatheredEyes:
     """With `is_lenient`, a --follow-up that the files cannot meet is passed over."""
 
     def __init__(
-        self, exports: Sequence[Export], settings: ReadSettings, *, is_lenient: bool = False
+        self, exports: Sequence[Export], settings: ReadSettings, is_lenient: bool, new_eyes: bool
     ) -> None:
         self.exports, self._settings, self.is_lenient = exports, settings, is_lenient
-        self._matching = matching = match_rows(exports, finds_copies=not settings.repeats)
+        self._matching = matching = match_rows(exports, bool(settings.repeats), new_eyes)
         main = exports[0]
         self.has_merged = len(exports) > 1 or len(matching.first_rows) < len(main)
         self.notices = [
@@ -82,11 +83,8 @@ class GatheredEyes:
         conflicts += [*timeline.conflicts, *(c for merger in mergers for c in merger.conflicts)]
         if conflicts and not settings.exclude_invalid:
             raise InputError(describe_conflicts(conflicts))
-        failing: dict[str, Bools] = {}
-        for conflict in conflicts:
-            reason = f"rows disagree on {conflict.name}"
-            failing[reason] = conflict.eyes | failing.get(reason, False)
-        self.criteria.append(Criterion("whose rows agree", failing, is_fault=True))
+        failing = by_cause((f"rows disagree on {each.name}", each.eyes) for each in conflicts)
+        self._add_fault("whose rows agree", failing)
         self._add_criteria_of_time()
         self.eyes = self._eye_columns(derived)
 
@@ -106,6 +104,9 @@ class GatheredEyes:
                 side = "" if export.eyes.sides is None else f", {export.eyes.sides[position]}"
                 return export.cite([position]) + side
         return None
+
+    def _add_fault(self, step: str, failing: dict[str, Bools]) -> None:
+        self.criteria.append(Criterion(step, failing, is_fault=True))
 
     def _is_cut(self, place: int) -> bool:
         usable = self._visits.usable[self.exports[place]]
@@ -128,6 +129,11 @@ class GatheredEyes:
         sources = [s for e in (untimed[:1] if is_one_files else self.exports) for s in e.sources]
         dates = (source for source in sources if source.meaning.kind is ColumnKind.DATE)
         header = next((s.header for s in dates if not tag_of(s)), "HEADER")
+        if len(visits := untimed[0].named("refraction") if untimed else []) > 1:
+            raise InputError(
+                "--follow-up chooses among rows, and here each visit has a column. Leave it out, "
+                f"and give {' or '.join(source.option('refraction') for source in visits)}."
+            )
         raise InputError(
             f"--follow-up needs the dates of surgery and of each visit, and finds no {lacking}"
             f"{where}. Name it, as in {column_option(lacking, header)}. A column of days since "
@@ -157,9 +163,7 @@ class GatheredEyes:
             )
         if wrong and is_needed:
             eyes = np.any([eyes.any(fault.where) for _, eyes, fault in timeline.faults], axis=0)
-            self.criteria.append(
-                Criterion("with readable dates", {"invalid date": eyes}, is_fault=True)
-            )
+            self._add_fault("with readable dates", {"invalid date": eyes})
         elif wrong:
             self.notices.append(f"Taken as missing: {listed(wrong)}.")
         if doubt:  # no row may be dropped on a guess
@@ -170,8 +174,7 @@ class GatheredEyes:
         return doubt
 
     def _add_criteria_of_time(self) -> None:
-        late, early = np.zeros((2, len(self._matching.patient)), bool)
-        too_soon = late.copy()
+        late, early, too_soon = np.zeros((3, len(self._matching.patient)), bool)
         files = zip(self.exports, self._matching.matches, self._timeline.rows, strict=True)
         for export, match, times in files:
             if times.is_late.any():
@@ -182,18 +185,12 @@ class GatheredEyes:
             for column in self._columns:
                 if tag_of(column.source) in BIOMETRY:
                     early |= column.picked.positions >= 0
-            self.notices.append(
-                f"Biometry from after surgery, of {counted(int(late.sum()), 'eye')}, is not used."
-            )
+            self.notices.append(f"Biometry from after surgery, of {eyes_in(late)}, is not used.")
             failing = {"biometry only from after surgery": late & ~early}
-            self.criteria.append(
-                Criterion("with biometry from before surgery", failing, is_fault=True)
-            )
+            self._add_fault("with biometry from before surgery", failing)
         if too_soon.any():
-            self.notices.append(
-                f"Refractions from before surgery, of {counted(int(too_soon.sum()), 'eye')}, "
-                "are not used."
-            )
+            eyes = eyes_in(too_soon)
+            self.notices.append(f"Refractions from before surgery, of {eyes}, are not used.")
         if self._window is None:
             return
         unseen = np.isnan(self._visits.day)
@@ -225,12 +222,8 @@ class GatheredEyes:
             add("age at surgery", meaning, ages, doubt)
         if timeline.has_surgery and YEAR not in map(str.lower, headers):
             meaning = HeaderMeaning(ColumnKind.DATE, note="from the date of surgery")
-            add(
-                YEAR,
-                meaning,
-                np.floor(as_yyyymmdd(timeline.surgery) / 10_000),
-                timeline.surgery_ambiguity,
-            )
+            years = np.floor(as_yyyymmdd(timeline.surgery) / 10_000)
+            add(YEAR, meaning, years, timeline.surgery_ambiguity)
         if any(times.has_visit_days for times in timeline.rows):
             doubt = self._doubt
             if self._visits.has_choice.any():

@@ -34,6 +34,10 @@ class RowGroups:
         """For each row, its group's value."""
         return gathered(by_group, self.of_row, gap)
 
+    def share(self, rows: Bools) -> Bools:
+        """The rows that share a group with any of `rows`."""
+        return self.spread(self.any(rows), False)
+
     def first(self, rows: Bools, order: Ints | None = None) -> Ints:
         """The position of each group's first row among `rows`, or -1. `order` lists all rows."""
         if not self.has_repeats:
@@ -68,4 +72,4 @@ class RowGroups:
         """`rows`, narrowed to the preferred ones in each group that has any."""
         if not self.has_repeats:
             return rows
-        return rows & (preferred | ~self.spread(self.any(rows & preferred), False))
+        return rows & (preferred | ~self.share(rows & preferred))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from moeaelp.arrays import Bools, Ints, gathered
 from moeaelp.cohort.columns import BIOMETRY
-from moeaelp.cohort.eyes.patient_codes import renumbered
+from moeaelp.cohort.eyes.patient_codes import joint_codes, renumbered
 from moeaelp.cohort.eyes.two_eyes import SIDES
 from moeaelp.cohort.files.cells import folded
 from moeaelp.cohort.headers.vocabulary import ColumnKind
@@ -21,6 +21,8 @@ from moeaelp.cohort.wording import listed, quoted
 from moeaelp.errors import InputError
 
 MOST_ROWS_OF_A_PATIENT = 1_000
+_PLAN = ("iol_model", "iol_power", "target_refraction")
+_NOT_ONE_EYE = 0.3  # mm between two axial lengths
 
 # A side is 0 or 1, as in SIDES. Larger codes tell eyes apart within one file only.
 _BLANK, _UNREADABLE = -1, -2
@@ -46,8 +48,8 @@ class Matching:
     notices: list[str]
 
 
-def match_rows(exports: Sequence[Export], *, finds_copies: bool) -> Matching:
-    """The first file says which eyes there are."""
+def match_rows(exports: Sequence[Export], has_rule: bool, new_eyes: bool) -> Matching:
+    """The first file says which eyes there are. `has_rule` is whether --repeats was given."""
     main = exports[0]
     patients = shared_patients(exports) if len(exports) > 1 else [own_patients(main)]
     patients[0] = np.where(main.set_apart, -1, patients[0])
@@ -56,6 +58,8 @@ def match_rows(exports: Sequence[Export], *, finds_copies: bool) -> Matching:
     for export, codes, sides in zip(exports, patients, written, strict=True):
         if sides is not None or len(exports) > 1:
             _check_repeats(export, codes)
+    if len(exports) == 1 and _stand_alone(main, patients[0], written[0], new_eyes):
+        patients[0][:] = -1
     # In the first file, a row with no record number is a patient of its own.
     lone = patients[0] < 0
     patients[0] = np.where(lone, known + np.cumsum(lone) - 1, patients[0])
@@ -65,7 +69,7 @@ def match_rows(exports: Sequence[Export], *, finds_copies: bool) -> Matching:
     slot = np.where(side >= 0, patients[0] * (side.max() + 1) + side, -1 - np.arange(len(main)))
     copies = np.zeros(len(main), bool)
     eyes = _grouped(slot, ~of_patient_only)
-    if finds_copies and eyes.has_repeats and (copies := _copies(main, eyes)).any():
+    if not has_rule and eyes.has_repeats and (copies := _copies(main, eyes)).any():
         side = np.where(copies, _BLANK, side)
         eyes = _grouped(np.where(copies, -1 - np.arange(len(main)), slot), ~of_patient_only)
     first_rows = eyes.first_rows
@@ -92,6 +96,31 @@ def _grouped(keys: Ints, rows: Bools) -> RowGroups:
     codes = np.full(len(keys), -1)
     codes[rows] = renumbered(keys[rows])
     return RowGroups(codes, int(codes.max()) + 1)
+
+
+def _stand_alone(export: Export, patients: Ints, sides: Ints | None, new_eyes: bool) -> bool:
+    """Whether whole rows of one record number and side must each count as an eye.
+
+    They are other people's where each site counts its patients from 1, though a few such rows
+    are slips and stop the run. Before surgery, they may be several plans for one measurement.
+    """
+    if sides is None:
+        return False
+    slots = _grouped(patients * (sides.max() + 1) + sides, (patients >= 0) & (sides >= 0))
+    if not slots.has_repeats:
+        return False
+    first = slots.spread(slots.first_rows, -1)
+    later = slots.is_member & (first != np.arange(len(first)))
+    fields = {s.known_name: f for s in export.named("al", *_PLAN) if (f := export.field(s))}
+    if "al" not in fields or any(f.missing[later].mean() > 0.1 for f in fields.values()):
+        return False
+    pairs = {name: (f.values[later], f.values[first[later]]) for name, f in fields.items()}
+    differs = {name: own != earlier for name, (own, earlier) in pairs.items()}
+    if new_eyes and not differs["al"].any():
+        return any(rows.any() for rows in differs.values())
+    is_far = np.abs(np.subtract(*pairs["al"])) > _NOT_ONE_EYE
+    is_stranger = is_far & differs.get("iol_power", True)
+    return bool(is_stranger.sum() >= 5 and is_stranger.mean() > 0.5)
 
 
 def _copies(export: Export, eyes: RowGroups) -> Bools:
@@ -181,8 +210,7 @@ def _told_by_biometry(export: Export) -> Ints:
     codes = np.arange(len(export))
     measured = export.named(*BIOMETRY)
     if len(measured) >= 3 and export.names & {tags.VISIT, tags.DAYS}:
-        table = pd.DataFrame({place: s.cells.groups() for place, s in enumerate(measured)})
-        codes = table.groupby(list(table), sort=False).ngroup().to_numpy()
+        codes = joint_codes(measured)
     return np.where(export.holding(BIOMETRY), 2 + codes, _BLANK)
 
 

@@ -17,19 +17,22 @@ from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.joining import tags
 from moeaelp.cohort.joining.conflicts import Conflict, PickedCells
 from moeaelp.cohort.joining.exports import Export
-from moeaelp.cohort.joining.groups import RowGroups
-from moeaelp.cohort.joining.matching import Match, Matching
+from moeaelp.cohort.joining.matching import Matching
 from moeaelp.cohort.joining.tags import REFRACTION, tag_of
 from moeaelp.cohort.joining.timeline import RowTimes
 from moeaelp.cohort.joining.visits import Visits
 from moeaelp.cohort.values.fields import CheckedField, number_field
-from moeaelp.cohort.wording import counted, quoted
+from moeaelp.cohort.wording import eyes_in, quoted
 from moeaelp.settings.cohort_reading import ReadSettings
 
 # An eye has one of each, so rows that differ in these are no repeated measurements.
 _FACTS = ("iol_power", "iol_model", "sex")
 _OF_SURGERY = ("a_constant", "target_refraction", "surgeon", "age", tags.SURGERY)
 _NOT_COMPARED = (ColumnKind.IDENTIFIER, ColumnKind.COUNTER, ColumnKind.DATE)
+_CHOOSE_A_VISIT = (
+    "Choose the visit by its days after surgery, as in --follow-up 21:180, or take each eye's "
+    "latest with --repeats last."
+)
 _MOST_AL_SPREAD = 1.0  # mm. Lengths further apart are not of one eye, or one is a failed scan.
 
 
@@ -62,7 +65,7 @@ class FileMerger:
         settings: ReadSettings,
     ) -> None:
         self._export, self._times, self._visits, self._settings = export, times, visits, settings
-        self._match: Match = matching.matches[export.number - 1]
+        self._match = matching.matches[export.number - 1]
         self._patient = matching.patient
         self._eyes = self._match.eyes
         self.conflicts: list[Conflict] = []
@@ -80,11 +83,13 @@ class FileMerger:
                 continue
             if self._settings.repeats == "mean" and needs is self._need_rule:
                 advice = "These have no mean. Choose with --repeats first or --repeats last."
+            if self._times.has_named_visits and OUTCOMES & set(map(tag_of, needs)):
+                advice = _CHOOSE_A_VISIT
             eyes = np.any(list(needs.values()), axis=0)
             rows = self._export.cite(self._eyes.spread(eyes, False))
             doubt = (
                 f"There are several values of {quoted((s.header for s in needs), most=5)} for "
-                f"{counted(int(eyes.sum()), 'eye')}, in {rows}. {advice}"
+                f"{eyes_in(eyes)}, in {rows}. {advice}"
             )
             for source in needs:
                 column = merged[source]
@@ -207,7 +212,7 @@ class FileMerger:
         return number_field(source) if source.is_numeric else None
 
     def _check_lengths(self, source: SourceColumn, lengths: Floats, rows: Bools) -> None:
-        eyes: RowGroups = self._eyes
+        eyes = self._eyes
         shortest, longest = eyes.smallest(lengths, rows), eyes.largest(lengths, rows)
         if (apart := longest - shortest > _MOST_AL_SPREAD).any():
             ends = [eyes.first(rows & (lengths == eyes.spread(end))) for end in (shortest, longest)]
@@ -226,12 +231,12 @@ class FileMerger:
             return MergedColumn(picked, source, field)
         cells = source.cells.picked(positions)
         if field is not None:
-            gap = np.nan if field.values.dtype.kind == "f" else ""
             faults = tuple(
                 replace(fault, where=gathered(fault.where, positions, False), cells=cells)
                 for fault in field.faults
             )
-            field = replace(field, values=gathered(field.values, positions, gap), faults=faults)
+            values = gathered(field.values, positions, field.gap)
+            field = replace(field, values=values, faults=faults)
         if means is not None and field is not None:
             field = replace(field, values=np.where(np.isnan(means), field.values, means))
         elif means is not None:

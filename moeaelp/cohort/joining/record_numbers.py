@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from moeaelp.arrays import Ints
+from moeaelp.cohort.eyes.patient_codes import joint_codes
 from moeaelp.cohort.files.cells import label_key
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind, interpret
@@ -18,30 +19,29 @@ from moeaelp.cohort.joining.exports import Export
 from moeaelp.cohort.wording import column_option, quoted
 from moeaelp.errors import InputError
 
-# Leading zeros, and the ".0" of a number that was saved as a float.
-_LEADING_ZEROS = re.compile(r"\n'?0+(?=[^\n.])|\n'")
-_POINT_ZERO = re.compile(r"[.,]0\n")
+# Leading zeros, the ' or ="..." that keeps them in Excel, and the ".0" of a float.
+_LEADING_ZEROS = re.compile(r"""\n(?:'|=")?0+(?=[^\n."])|\n(?:'|=")""")
+_POINT_ZERO = re.compile(r'(?:[.,]0|")\n')
 _PLACEHOLDER = re.compile(r"unk|unknown|none|nil|x+|tbc|tbd|anon|anonymous")
 _MOST_CHOICES = 256
 
 
 def own_patients(export: Export) -> Ints:
     """Codes within one file, by record number or else by name and date of birth; -1 for none."""
-    if records := _record_columns(export):
+    if records := record_columns(export):
         # Of several, take the one with the fewest values: another may number the rows.
         return min((_codes([source])[0] for source in records), key=np.max)
     names = [s for s in export.sources if s.meaning.name in ("name", "patient")]
     births = export.named(tags.BIRTH)
     if not (names and births):
         return np.full(len(export), -1)
-    table = pd.DataFrame({n: s.cells.groups() for n, s in enumerate([births[0], *names])})
-    is_known = (table[0] >= 0) & (table.iloc[:, 1:] >= 0).any(axis=1)
-    return np.where(is_known, table.groupby(list(table), sort=False).ngroup(), -1)
+    is_known = ~births[0].cells.blank & ~np.all([name.cells.blank for name in names], axis=0)
+    return np.where(is_known, joint_codes([births[0], *names]), -1)
 
 
 def shared_patients(exports: Sequence[Export]) -> list[Ints]:
     """For each file, codes that mean the same patient in all; -1 for no record number."""
-    options = [_record_columns(export) for export in exports]
+    options = [record_columns(export) for export in exports]
     for export, sources in zip(exports, options, strict=True):
         if not sources:
             raise InputError(_no_record_numbers(export))
@@ -67,11 +67,7 @@ def shared_patients(exports: Sequence[Export]) -> list[Ints]:
     return [codes[source] for source in choices[0]]
 
 
-def has_record_numbers(export: Export) -> bool:
-    return bool(_record_columns(export))
-
-
-def _record_columns(export: Export) -> list[SourceColumn]:
+def record_columns(export: Export) -> list[SourceColumn]:
     """A column that holds names is not one of record numbers, whatever its header."""
 
     def holds_numbers(source: SourceColumn) -> bool:

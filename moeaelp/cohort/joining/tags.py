@@ -14,10 +14,9 @@ from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.sources import sources_named
 from moeaelp.cohort.headers.vocabulary import ColumnKind, HeaderMeaning
 from moeaelp.cohort.joining.visit_names import DAYS_IN
-from moeaelp.cohort.values.dates import looks_like_date
 from moeaelp.errors import InputError
 
-BIRTH, SURGERY, MEASURED, VISIT = "birth", "surgery_date", "biometry_date", "visit_date"
+BIRTH, SURGERY, MEASURED, VISIT = "birth_date", "surgery_date", "biometry_date", "visit_date"
 # Dates that are those of whatever their row holds. An examination is never the operation.
 EXAMINED, DATED = "exam_date", "date"
 DAYS, ACUITY = "follow_up_days", "cdva"
@@ -50,7 +49,7 @@ _SINCE_SURGERY = re.compile(
     r"|(?:of|to)?(?:followup|fu|visit|refraction))"
 )
 _NOTATION = re.compile(
-    r"\b(?:log ?mar|snellen|decimal|dezimal|dec|distance|feet|ft|met[er]+s|20 x|6 x)\b"
+    r"\b(?:log ?mar|snellen|de[cz]imal|dec|distance|feet|ft|met[er]+s|20 x|6 x|etdrs|letters)\b"
 )
 _CORRECTED = re.compile(
     r"b?cdva|bs?cva|bdcva|dcva|cva|(?:best)?(?:spectacle)?corrected(?:va|(?:visual)?acuity|vision)"
@@ -62,15 +61,13 @@ _ANY_ACUITY = re.compile(r"va|(?:visual)?acuity|vision|visus|視力|视力")
 def tag_of(source: SourceColumn) -> str:
     """The known column's name, or the tag, or "" for any other column."""
     meaning = source.meaning
-    is_tagged = meaning.name in (*TAGS.values(), EXAMINED, DATED)
+    is_tagged = meaning.name in (*TAGS, EXAMINED, DATED)
     return meaning.name if is_tagged else source.known_name
 
 
 def with_tags(sources: list[SourceColumn], forced: Mapping[str, str]) -> list[SourceColumn]:
     """`forced` has a header for each of some tags."""
-    chosen = {
-        source: tag for tag, header in forced.items() for source in _both_sides(sources, header)
-    }
+    chosen = {s: tag for tag, header in forced.items() for s in sources_named(sources, header)}
     found = {source: _date_tag(source) or _days_tag(source) for source in sources}
     found |= dict.fromkeys(_acuities(sources), ACUITY)
     tagged = []
@@ -101,12 +98,6 @@ def days_in_unit(source: SourceColumn) -> float:
     ]
 
 
-def _both_sides(sources: list[SourceColumn], header: str) -> list[SourceColumn]:
-    named = sources_named(sources, header)
-    stems = {key_of(source.stem) for source in named if source.side}
-    return named + [source for source in sources if source.side and key_of(source.stem) in stems]
-
-
 def _tagged(source: SourceColumn, tag: str) -> SourceColumn:
     if source.is_private and not source.meaning.tentative and tag != BIRTH:
         raise InputError(f"--column: '{source.header}' identifies patients, so it cannot be {tag}.")
@@ -119,18 +110,12 @@ def _tagged(source: SourceColumn, tag: str) -> SourceColumn:
     return replace(source, meaning=meaning)
 
 
-def _words(source: SourceColumn) -> str:
-    return words_of(source.stem)
-
-
 def _date_tag(source: SourceColumn) -> str:
-    kind, words = source.meaning.kind, without(_FORMAT, _words(source))
+    kind, words = source.meaning.kind, without(_FORMAT, words_of(source.stem))
     if kind not in (ColumnKind.DATE, ColumnKind.OUTCOME, ColumnKind.OTHER, ColumnKind.PREDICTION):
         return ""
-    if kind is not ColumnKind.DATE:
-        texts = source.cells.sample[:30]
-        if 2 * sum(map(looks_like_date, texts)) <= len(texts):
-            return ""
+    if kind is not ColumnKind.DATE and not source.holds_dates:
+        return ""
     key = without(_DATE_WORDS, without(AFTER, without(BEFORE, words))).replace(" ", "")
     tag = next((tag for tag, pattern in _DATES.items() if re.fullmatch(pattern, key)), "")
     if tag and BEFORE.search(words):
@@ -141,7 +126,7 @@ def _date_tag(source: SourceColumn) -> str:
 
 
 def _days_tag(source: SourceColumn) -> str:
-    key = _words(source).replace(" ", "")
+    key = key_of(source.stem)
     is_free = not (source.known_name or source.is_private)
     return DAYS if is_free and (_FOLLOW_UP.fullmatch(key) or _SINCE_SURGERY.fullmatch(key)) else ""
 
@@ -153,13 +138,10 @@ def _acuities(sources: list[SourceColumn]) -> list[SourceColumn]:
     may_be_after = bool(named & OUTCOMES) or not named & (BIOMETRY | {"iol_power"})
     ranks = {}
     for source in sources:
-        words = _words(source)
+        words = words_of(source.stem)
         is_after = bool(AFTER.search(words))
-        if (
-            source.is_private
-            or BEFORE.search(words)
-            or not (is_after or may_be_after or source.header == ACUITY)
-        ):
+        is_in_time = is_after or may_be_after or source.header == ACUITY
+        if source.is_private or BEFORE.search(words) or not is_in_time:
             continue
         key = without(_NOTATION, without(AFTER, words)).replace(" ", "")
         is_only_notation = not key and re.search("snellen|log ?mar", words)

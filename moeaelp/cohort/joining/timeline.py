@@ -30,6 +30,7 @@ class RowTimes:
     day: Floats  # of a visit, counted from surgery; NaN where that is unknown
     has_visit_days: bool
     is_late: Bools  # holds biometry that was taken after surgery
+    has_named_visits: bool = False  # among which only --follow-up has yet to choose
 
 
 class Timeline:
@@ -125,9 +126,8 @@ class Timeline:
             implants = eyes.preferring(~np.isnan(dates), export.holding(["iol_power"]))
             picks = [eyes.first(implants)]
             if eyes.has_repeats:
-                picks.append(
-                    eyes.first(implants & (dates != eyes.spread(gathered(dates, picks[0]))))
-                )
+                other = dates != eyes.spread(gathered(dates, picks[0]))
+                picks.append(eyes.first(implants & other))
                 operations.append((eyes, dates))
             found += [(PickedCells(export, source, p), gathered(dates, p)) for p in picks]
         self._compare(found)
@@ -141,7 +141,7 @@ class Timeline:
         is_late, unknown = np.zeros(len(export), bool), np.full(len(export), np.nan)
         if eyes.has_repeats and export.names & BIOMETRY and export.implanted.any():
             phakic = export.holding(BIOMETRY) & ~export.implanted
-            is_late = export.implanted & eyes.spread(eyes.any(phakic), False)
+            is_late = export.implanted & eyes.share(phakic)
         planned = planned_days(export.sources) if eyes.has_repeats or self._has_window else None
         if planned is None and not export.names & {tags.MEASURED, tags.DAYS, *_ROW_DATES}:
             return RowTimes(unknown, unknown, False, is_late)
@@ -171,11 +171,9 @@ class Timeline:
             # measurement only if the eye has an earlier row.
             dated = self._dates(export, eyes, _ROW_DATES, biometry)[1] - surgery
             since = np.where(np.isnan(dated), since, dated)
-            is_late |= (
-                biometry & (since > 0) & eyes.spread(eyes.any(biometry & (since <= 0)), False)
-            )
+            is_late |= biometry & (since > 0) & eyes.share(biometry & (since <= 0))
         self._measured = np.fmax(self._measured, eyes.largest(measured, ~is_late))
-        return RowTimes(order, day, has_days, is_late)
+        return RowTimes(order, day, has_days, is_late, planned is not None and not has_days)
 
 
 def _dated_by_row(export: Export, surgery: Floats) -> tuple[Bools, Bools]:

@@ -8,7 +8,7 @@ import pandas as pd
 from moeaelp.arrays import Bools
 from moeaelp.cohort.joining.exports import Export
 from moeaelp.cohort.joining.matching import Matching
-from moeaelp.cohort.wording import counted, row_list
+from moeaelp.cohort.wording import counted, eyes_in, row_list
 from moeaelp.errors import InputError
 
 
@@ -36,10 +36,8 @@ def describe_unmatched(
         if count:
             yield f"In {export.label}, no eye matches {counted(count, 'row')}: {reasons}."
         if (alone := _without_partner(export, matching)).any():
-            yield (
-                f"There is nothing in {export.label} for {counted(int(alone.sum()), 'eye')} of "
-                f"{main.label}: {row_list(main.rows[alone])}."
-            )
+            eyes = f"{eyes_in(alone)} of {main.label}: {row_list(main.rows[alone])}"
+            yield f"There is nothing in {export.label} for {eyes}."
 
 
 def unmatched_table(exports: Sequence[Export], matching: Matching) -> pd.DataFrame:
@@ -50,18 +48,11 @@ def unmatched_table(exports: Sequence[Export], matching: Matching) -> pd.DataFra
     ]
     for export, match in zip(exports, matching.matches, strict=True):
         found += [(export, reason, rows) for reason, rows in match.unmatched.items()]
-    parts = [
-        pd.DataFrame(
-            {
-                "file": export.label,
-                "row": export.rows[rows],
-                "eye": "" if export.eyes.sides is None else export.eyes.sides[rows],
-                "reason": reason,
-            }
-        )
-        for export, reason, rows in found
-        if rows.any()
-    ]
+    parts = []
+    for export, reason, rows in found:
+        sides = "" if export.eyes.sides is None else export.eyes.sides[rows]
+        table = {"file": export.label, "row": export.rows[rows], "eye": sides, "reason": reason}
+        parts.append(pd.DataFrame(table))
     if not parts:
         return pd.DataFrame(columns=["file", "row", "eye", "reason"])
     return pd.concat(parts).sort_values(["file", "row"], kind="stable", ignore_index=True)

@@ -10,7 +10,9 @@ from moeaelp.cohort.headers.source_column import SourceColumn
 
 DAYS_IN = {"d": 1.0, "w": 7.0, "m": 365.25 / 12, "y": 365.25}
 
-_HEADER = re.compile(r"(?:redcap)?(?:visit|event|timepoint|time|followup|fu)(?:name|type|label)?")
+_HEADER = re.compile(
+    r"(?:redcap)?(?:visit[ae]?|event|timepoint|time|zeitpunkt|followup|fu)(?:name|type|label)?"
+)
 _UNIT = r"(?:po)?(d|w|m|y)(?:ays?|eeks?|ks?|onths?|os?|ears?|rs?)?"
 _TIME = re.compile(rf"\b(?:{_UNIT} (\d+)|(\d+) {_UNIT})\b")
 _MOST_NAMES = 200

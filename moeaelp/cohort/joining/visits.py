@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from moeaelp.arrays import Bools, Floats
+from moeaelp.arrays import Bools
 from moeaelp.cohort.columns import OUTCOMES
 from moeaelp.cohort.joining.exports import Export
-from moeaelp.cohort.joining.groups import RowGroups
 from moeaelp.cohort.joining.matching import Matching
 from moeaelp.cohort.joining.tags import REFRACTION
 from moeaelp.cohort.joining.timeline import Timeline
@@ -52,7 +51,8 @@ class Visits:
         if same_day:
             return rows & is_that_day, self.has_choice
         rows = eyes.preferring(rows, is_that_day)
-        latest, has_choice = self._latest(eyes, day, rows)
+        latest = eyes.largest(day, rows)
+        has_choice = (eyes.smallest(day, rows) < latest) & (self._window is None)
         return rows & ~(day < eyes.spread(latest)), has_choice | self.has_choice
 
     def _usable(self, export: Export, is_timed: bool, timeline: Timeline) -> Bools:
@@ -74,7 +74,3 @@ class Visits:
                 earliest = np.fmin(earliest, eyes.smallest(day, rows))
         self.has_choice |= np.isnan(self.day) & (earliest < latest)
         self.day = np.where(np.isnan(self.day), latest, self.day)
-
-    def _latest(self, eyes: RowGroups, day: Floats, rows: Bools) -> tuple[Floats, Bools]:
-        latest = eyes.largest(day, rows)
-        return latest, (eyes.smallest(day, rows) < latest) & (self._window is None)

@@ -13,6 +13,7 @@ from moeaelp.cohort.values.fields import CheckedField
 from moeaelp.errors import InputError
 
 LETTER = 0.02  # logMAR; a chart's line of five letters is 0.1
+_LETTERS_AT_0 = 85  # on an ETDRS chart
 _LIMITS = (-0.5, 3.0)
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _FRACTION = re.compile(
@@ -53,11 +54,16 @@ def acuity_field(source: SourceColumn, scale: str | None) -> CheckedField:
     note, ambiguity = "", ""
     if is_plain.any():
         scale = _scale_in(header) or scale or _scale_of(numbers[is_plain])
+        if re.search("etdrs|letters", key_of(header)) and np.nanmedian(numbers) > _LIMITS[1]:
+            scale = "letters"
         if scale == "decimal":
             with np.errstate(all="ignore"):
                 values = np.where(is_plain, -np.log10(np.maximum(numbers, 0.001)) + 0.0, values)
             unreadable = unreadable | (numbers < 0)
             note = "converted from decimal acuity"
+        elif scale == "letters":
+            values = np.where(is_plain, (_LETTERS_AT_0 - numbers) * LETTER, values)
+            note = "converted from ETDRS letters"
         elif scale is None:
             ambiguity = (
                 f"The numbers in '{header}' could be decimal acuity or logMAR. "

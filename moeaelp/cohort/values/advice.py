@@ -9,7 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from moeaelp.cohort.columns import COLUMNS, KNOWN, MERIDIANS, OUTCOMES, POWER_OF_RADIUS
+from moeaelp.cohort.columns import (
+    COLUMNS,
+    KNOWN,
+    MERIDIANS,
+    OUTCOMES,
+    POWER_OF_RADIUS,
+    RADIUS_OF_POWER,
+)
 from moeaelp.cohort.headers.header_words import AFTER, BEFORE, words_of
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind, names_within
@@ -23,11 +30,11 @@ _TOLD_BY_VALUES = (
     *("iol_power", "a_constant", "refraction", "age"),
 )
 _SOMETHING_ELSE = re.compile(
-    r"\b(?:fellow|contralateral|other|total|tk|tse|tcrp|diff\w*|delta|change|ratio|max|kmax|min"
+    r"\b(?:fellow|contralateral|other|total|tk|tse|tcrp|diff\w*|delta|change|ratio|[kr]?m(?:ax|in)"
     r"|thinnest|pupil\w*|pd|vault|icl|aca|iop|va|[ubc]+d?va|acuity|logmar|add|astig\w*|toric"
     r"|weight|height|bmi|time|days?|energy|cde|grade|score|volume|macul\w+|choroid\w*)\b|δ"
 )
-_OTHER_FORM = POWER_OF_RADIUS | {power: radius for radius, power in POWER_OF_RADIUS.items()}
+_OTHER_FORM = POWER_OF_RADIUS | RADIUS_OF_POWER
 _GARBLED = re.compile("[\x80-\xff]{3}")  # as another script looks in a Western code page
 _MOST_OFFERS = 3
 
@@ -143,10 +150,11 @@ class Advice:
         offered: set[SourceColumn] = set()
         for name in self._lacking:
             # That aqd follows from acd and cct is no reason to offer those a second time.
+            others = COLUMNS.keys() - {name}
             offers = [
                 offer
                 for offer in self._offers(name)
-                if all(c.source not in offered and _gives(c.name, name) for c in offer)
+                if all(c.source not in offered and c.name not in others for c in offer)
             ]
             if offers:
                 unread[name] = offers
@@ -203,19 +211,16 @@ class Advice:
         return hints
 
 
-def _gives(part: str, name: str) -> bool:
-    return part == name or part not in COLUMNS
-
-
 def _sentences(offers: list[list[Candidate]]) -> str:
     sentences, introduced = [], set[SourceColumn]()
     for offer in offers:
         first, meaning = offer[0].source, offer[0].source.meaning
         headers = quoted(candidate.source.header for candidate in offer)
         subject, verb = ("it", "is") if len(offer) == 1 else ("they", "are")
+        is_like = meaning.name == offer[0].name or {meaning.name, offer[0].name} <= OUTCOMES
         if first in introduced:
             subject = f"instead {headers}"
-        elif meaning.kind is ColumnKind.UNCLEAR and _is_like(meaning.name, offer[0].name):
+        elif meaning.kind is ColumnKind.UNCLEAR and is_like:
             which = "it" if len(offer) == 1 else "the first"
             sentences.append(f"{headers} {verb} not read: {which} {meaning.note}.")
         else:
@@ -224,8 +229,7 @@ def _sentences(offers: list[list[Candidate]]) -> str:
         labels = listed(in_a_sentence(KNOWN[candidate.name].label) for candidate in offer)
         options = " ".join(candidate.source.option(candidate.name) for candidate in offer)
         sentences.append(f"If {subject} {verb} the {labels}, give {options}.")
+        if len(offer) == 1 and offer[0].name == "acd" and first.could_be("aqd"):
+            # An option is believed, so no check of the depth would follow it.
+            sentences.append("If it starts at the endothelium, write aqd for acd.")
     return " ".join(sentences)
-
-
-def _is_like(name: str, other: str) -> bool:
-    return name == other or {name, other} <= OUTCOMES

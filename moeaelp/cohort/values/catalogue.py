@@ -59,7 +59,6 @@ class ColumnCatalogue:
         self.depth_doubt = depth_doubt(self._given, self._givers, phakic)
         self.depth_sources = {n: self._givers[n] for n in ("acd", "aqd") if n in self._given}
         self.advice = Advice(self.sources, self._givers, self.canonical)
-        self.notices = [*derived.notices, *self.advice.notices(), *filter(None, [doubt_on_headers])]
 
         self.names: dict[SourceColumn, str] = {}
         self.others: dict[str, SourceColumn] = {}
@@ -71,6 +70,10 @@ class ColumnCatalogue:
                     name += " [2]"
                 self.others[name] = source
             self.names[source] = name
+        target = self.others.get(self.find(getattr(settings, "target", None) or "") or "")
+        refusals = [source.refusal for source in self.sources if source.meaning.name in COLUMNS]
+        self.notices = [*derived.notices, *self.advice.notices(but=[target] if target else [])]
+        self.notices += filter(None, [*refusals, doubt_on_headers])
 
     @property
     def sex_codes(self) -> tuple[str, str]:
@@ -185,9 +188,8 @@ class ColumnCatalogue:
     def numeric_names(self) -> list[str]:
         """The file's own columns of numbers."""
         names = dict.fromkeys(self.names.values())
-        return [
-            n for n in names if (n in self.canonical or n in self.others) and self.is_numeric(n)
-        ]
+        present = self.canonical.keys() | self.others.keys()
+        return [name for name in names if name in present and self.is_numeric(name)]
 
     @cached_property
     def outcomes(self) -> set[str]:

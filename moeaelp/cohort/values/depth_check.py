@@ -18,6 +18,7 @@ from moeaelp.cohort.values.usual_values import median_of, robust_sd
 
 _CORNEA = 0.54  # mm
 _FEWEST_EYES = 4
+_LEAST = {"al": 20, "age": 3}  # below these, eyes are shallower than any rule for adults says
 _ODDS_TO_STOP, _ODDS_TO_MENTION = 20, 4
 _NAMES_ITS_START = re.compile(r"\b(?:epi|endo|ext|int|aq)")
 _TRUST_IN_A_HEADER = 20  # the odds that such a header is right
@@ -38,7 +39,10 @@ def depth_doubt(
     if len(depths) == 2:
         return _disagreement(given, sources)
     name, source = depths[0], sources[depths[0]]
-    eyes = np.flatnonzero(phakic & ~np.isnan(given[name].values))
+    is_usual = phakic & ~np.isnan(given[name].values)
+    for other in _LEAST.keys() & given.keys():
+        is_usual &= ~(given[other].values < _LEAST[other])
+    eyes = np.flatnonzero(is_usual)
     eyes = eyes[:: len(eyes) // 5000 + 1]
     if len(eyes) < _FEWEST_EYES:
         return None

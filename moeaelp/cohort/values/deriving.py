@@ -15,8 +15,8 @@ from moeaelp.cohort.values.stated_settings import (
     keratometric_index,
     stated_setting,
 )
-from moeaelp.cohort.values.usual_values import is_not_measured, median_of
-from moeaelp.cohort.wording import counted, row_list
+from moeaelp.cohort.values.usual_values import is_not_measured, median_of, varies_as_before_surgery
+from moeaelp.cohort.wording import counted, eyes_in, row_list
 from moeaelp.optics.corrections import lane_correction
 from moeaelp.settings.cohort_reading import ReadSettings
 
@@ -173,9 +173,8 @@ def derive(
                 f"{lane_correction(median_of(lane.values)):+.3f} D."
             )
         notices += _wide_refraction(given, sources)
-    return Derived(
-        {n: f for n, f in fields.items() if not f.is_empty}, notices, used_index, read_from
-    )
+    fields = {name: field for name, field in fields.items() if not field.is_empty}
+    return Derived(fields, notices, used_index, read_from)
 
 
 def _reconciled(
@@ -195,7 +194,9 @@ def _reconciled(
             if (field.missing & ~reserve.missing).any():
                 field = replace(field, ambiguity=reserve.ambiguity)
         elif route.family and route.family == first.family:
-            if (differ := gap > _rounding(name)).any():
+            # A spherical equivalent is often rounded to 0.25 D. The radius of the mean K falls
+            # short of the mean radius by 0.1 mm at 10 D of astigmatism.
+            if (differ := gap > (0.13 if name == "refraction" else 0.1)).any():
                 options = [
                     " ".join(sources[part].option(part) for part in way.parts)
                     for way in (first, route)
@@ -218,9 +219,8 @@ def _without_unset_powers(given: dict[str, CheckedField]) -> dict[str, CheckedFi
     if not {"iol_power", "al"} <= given.keys():
         return {}
     power, is_long = given["iol_power"], ~(given["al"].values < _SHORTEST_FOR_NO_POWER)
-    return {
-        "iol_power": power.not_measured(is_not_measured(np.where(is_long, np.nan, power.values)))
-    }
+    is_unset = is_not_measured(np.where(is_long, np.nan, power.values))
+    return {"iol_power": power.not_measured(is_unset)}
 
 
 def _with_blank_parts(
@@ -247,7 +247,7 @@ def _with_blank_parts(
         part = name.removeprefix("postop_")
         question = (
             f"{field.origin} is blank beside a value of {given[other].origin} in "
-            f"{counted(int(blank.sum()), 'eye')} ({row_list(rows[blank])}). If a blank {part} is "
+            f"{eyes_in(blank)} ({row_list(rows[blank])}). If a blank {part} is "
             "0, give --blank-cylinder zero. If it was not measured, give --blank-cylinder missing "
             "to leave those eyes out."
         )
@@ -270,23 +270,11 @@ def _follow(
     return within_limits(field, name, f"{name} from {field.origin}", Cells(field.values.round(4)))
 
 
-def _rounding(name: str) -> float:
-    """How far two statements of one measurement may differ.
-
-    A spherical equivalent is often rounded to 0.25 D. The radius of the mean K falls short of the
-    mean radius by 0.1 mm at 10 D of astigmatism.
-    """
-    return 0.13 if name == "refraction" else 0.1
-
-
 def _wide_refraction(given: dict[str, CheckedField], sources: dict[str, SourceColumn]) -> list[str]:
     """Children and eyes left myopic on purpose vary widely too, so the header is believed."""
     field = given.get("refraction")
     if field is None or sources["refraction"].forced or (~field.missing).sum() < 20:
         return []
-    if not median_of(np.abs(field.values - median_of(field.values))) > 1.5:
-        return []
-    return [
-        f"{field.origin} varies more than refractions after surgery do. "
-        "Check that it is not from before surgery."
-    ]
+    doubt = f"{field.origin} varies more than refractions after surgery do."
+    advice = "Check that it is not from before surgery."
+    return [f"{doubt} {advice}"] if varies_as_before_surgery(field.values) else []

@@ -36,9 +36,12 @@ _STATE = re.compile(
 )
 # These are also initials or ordinary words, and count only in a column about the eye's past.
 _SHORT_STATE = re.compile(
-    r"\b(?:(?P<keratorefractive>rk|ptk|smile)|(?P<oil>oil))\b|^(?P<pseudophakic>(?:pc|ac)?iol|pseudo)$"
+    r"\b(?:(?P<keratorefractive>rk|ptk|smile)|(?P<oil>oil))\b"
+    r"|^(?P<pseudophakic>(?:[pa]c.?)?iol(?: ?\(.*| in .*)?|pseudo)$"
 )
-_ABOUT_THE_PAST = re.compile(r"\b(?:stat(?:e|us)|ls|vs|history|hx|previous|prior|past|mode)\b")
+_ABOUT_THE_PAST = re.compile(
+    r"\b(?:stat(?:e|us)|ls|vs|history|hx|previous|prior|past|mode|eye type)\b"
+)
 _NOT_THIS_EYE_THEN = re.compile(
     r"\b(?:fellow|contralateral|other eye|partner|enhance\w*|touch.?up|retreat\w*|planned|later"
     r"|complications?|cm[eo]|o?edema|bullous|post.?op\w*)\b"

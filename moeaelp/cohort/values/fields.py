@@ -15,7 +15,7 @@ from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.values import spellings
 from moeaelp.cohort.values.usual_values import in_own_unit, is_not_measured
-from moeaelp.cohort.wording import counted
+from moeaelp.cohort.wording import eyes_in
 
 _SPELLINGS: dict[str, Spelling] = {
     "sex": spellings.read_sex,
@@ -64,6 +64,10 @@ class CheckedField:
         return blank & ~self.invalid if self.faults else blank
 
     @property
+    def gap(self) -> float | str:
+        return np.nan if self.values.dtype.kind == "f" else ""
+
+    @property
     def is_empty(self) -> bool:
         return not self.ambiguity and bool(self.missing.all())
 
@@ -74,7 +78,7 @@ class CheckedField:
         codes = " or ".join(f"{code:g}" for code in np.unique(self.values[where]))
         notice = (
             f"In {self.origin}, {codes} cannot be a real value, and is taken as missing "
-            f"({counted(int(where.sum()), 'eye')})."
+            f"({eyes_in(where)})."
         )
         return replace(self, values=np.where(where, np.nan, self.values), notice=notice)
 
@@ -82,7 +86,7 @@ class CheckedField:
         if not where.any():
             return self
         values = self.values.copy()
-        values[where] = np.nan if values.dtype.kind == "f" else ""
+        values[where] = self.gap
         faults = (*self.faults, CellFault(where, header, cells, reason))
         return replace(self, values=values, faults=faults)
 
@@ -138,8 +142,6 @@ def number_field(source: SourceColumn) -> CheckedField:
         reason = "looks like a code for a missing value"
         return field.rejecting(_is_code_for_missing(field.values), header, cells, reason)
     values, note = in_own_unit(field.values, name, source.meaning.unit)
-    if name.startswith("k") and name.endswith("_back"):
-        values = -np.abs(values)
     return within_limits(replace(field, values=values, note=note), name, header, cells)
 
 
@@ -147,10 +149,8 @@ def label_field(source: SourceColumn) -> CheckedField:
     """Text, where spellings that differ only in case or spacing take the first one's form."""
     codes, texts = source.cells.distinct
     if source.known_name == "eye":
-        sides = CheckedField(
-            np.array([spellings.read_side(folded(text)) for text in texts], object)[codes],
-            (source.header,),
-        )
+        spelled = np.array([spellings.read_side(folded(text)) for text in texts], object)
+        sides = CheckedField(spelled[codes], (source.header,))
         unreadable = sides.missing & ~source.cells.blank
         return sides.rejecting(unreadable, source.header, source.cells, "is not OD or OS")
     first: dict[str, str] = {}

@@ -3,50 +3,24 @@
 import re
 
 from moeaelp.cohort.files.cells import parse_number
+from moeaelp.cohort.headers.header_words import SIDE_WORDS, key_of
 
 _UNIT = re.compile(r" ?(?:mm|[^\d .,]{1,2}m|microns?|d|dpt|diopt(?:er|re)s?|y|yrs?|years?)\.?$")
 _PLANO = re.compile(r"[+-]?(?:plano|plan|pl|emmetropia|emmetropic|±0(?:[.,]0+)?)\.?")
 _SPHERICAL = re.compile(r" ?(?:d\.?s|sph|sphere|spherical)\.?$")
 _POWER = r"[+-]? ?(?:\d+(?:[.,]\d+)?|[.,]\d+)"
 _PRESCRIPTION = re.compile(
-    rf"(?:s|sph)? ?(?P<sphere>{_POWER}|plano|pl) ?(?:ds|d|sph)? ?[/=]? ?(?:c|cyl)? ?"
-    rf"(?=[+-])(?P<cylinder>{_POWER}) ?(?:dc|d|cyl)? ?(?:[x×@*/]|ax|axis) ?\d{{1,3}} ?°?"
+    rf"(?:s|sph)? ?(?P<sphere>{_POWER}|plano|pl) ?(?:ds|d|sph)? ?[/=(]? ?(?:c|cyl)? ?"
+    rf"(?=[+-]|(?<![\d.,])0[.,]00)(?P<cylinder>{_POWER}) ?(?:dc|d|cyl)? ?"
+    r"(?:[x×@*/à)]|ax|axis|\) ?x) ?\d{1,3} ?°?\)?"
 )
 
+_MALE = "m male man men boy männlich mann h homme hombre masculin masculino maschio varón м муж"
+_FEMALE = "f w female woman women girl weiblich frau femme mujer féminin femenino feminino femmina"
 _SEXES = {
-    **dict.fromkeys(
-        ["m", "male", "man", "männlich", "mann", "homme", "hombre", "masculino", "男", "男性"], 1.0
-    ),
-    **dict.fromkeys(
-        ["f", "w", "female", "woman", "weiblich", "frau", "femme", "mujer", "femenino"], 0.0
-    ),
-    **dict.fromkeys(
-        [
-            "féminin",
-            "women",
-            "girl",
-            "feminino",
-            "femmina",
-            "vrouw",
-            "ж",
-            "жен",
-            "여",
-            "女",
-            "女性",
-        ],
-        0.0,
-    ),
-    **dict.fromkeys(["masculin", "men", "boy", "h", "maschio", "varón", "м", "муж", "남"], 1.0),
+    **dict.fromkeys(f"{_MALE} 男 男性 남".split(), 1.0),
+    **dict.fromkeys(f"{_FEMALE} vrouw ж жен 女 女性 여".split(), 0.0),
     **dict.fromkeys(["u", "other", "diverse"], float("nan")),
-}
-_SIDES = {
-    **dict.fromkeys(
-        ["od", "r", "re", "rt", "right", "righteye", "rechts", "ra", "右", "右眼"], "OD"
-    ),
-    **dict.fromkeys(["os", "l", "le", "lt", "left", "lefteye", "links", "la", "左", "左眼"], "OS"),
-    **dict.fromkeys(["og", "oi", "oe"], "OS"),  # French, Spanish and Portuguese
-    **dict.fromkeys(["derecho", "droit", "direito", "destro", "dx", "우", "우안"], "OD"),
-    **dict.fromkeys(["izquierdo", "gauche", "esquerdo", "sinistro", "sx", "좌", "좌안"], "OS"),
 }
 
 
@@ -89,5 +63,6 @@ def read_word(text: str) -> float | None:
 
 def read_side(text: str) -> str:
     """The side as "OD" or "OS", and "" for anything else."""
-    sides = {_SIDES.get(re.sub(r"\W", "", part), "") for part in re.split(r"[(/]", text)}
+    keys = map(key_of, re.split(r"[(/]", text))
+    sides = {SIDE_WORDS.get(key.replace("eye", ""), "") for key in keys}
     return sides.pop() if len(sides) == 1 else ""

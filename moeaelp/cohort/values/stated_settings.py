@@ -8,7 +8,7 @@ import numpy as np
 from moeaelp.arrays import Bools
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.values.fields import CheckedField
-from moeaelp.cohort.wording import counted, listed
+from moeaelp.cohort.wording import eyes_in, listed
 from moeaelp.settings.cohort_reading import ReadSettings
 
 _ROUNDING = 2e-4  # relative; the nearest two indices in use differ by twice as much
@@ -42,7 +42,7 @@ def stated_setting(
     what, problem = name.replace("_", " "), ""
     if gaps.any() and not is_given:
         problem = (
-            f"{stated.origin} gives no {what} for {counted(int(gaps.sum()), 'eye')}. "
+            f"{stated.origin} gives no {what} for {eyes_in(gaps)}. "
             f"Fill it in, or give theirs with {flag}."
         )
     elif is_given and not gaps.any() and (np.abs(stated.values - value) > _ROUNDING * value).any():

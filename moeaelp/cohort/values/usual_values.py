@@ -75,6 +75,12 @@ def in_own_unit(values: Floats, name: str, unit: str) -> tuple[Floats, str]:
         is_mixed = (values <= column.high).any()
         note = "converted from µm where it was not in mm" if is_mixed else "converted from µm"
         return np.where(micrometres, values / 1000, values), note
+    if name == "keratometric_index" and (digits := values > 300).any():
+        # 332, or the 1332 that a spreadsheet with decimal commas makes of 1.332.
+        decimals = values / 10 ** np.floor(np.log10(np.where(digits, values, 1)))
+        return np.where(decimals > 3, 1 + decimals / 10, decimals), "given its decimal point"
+    if name.startswith("k") and name.endswith("_back"):
+        return -np.abs(values), ""  # the sign of a posterior power is often dropped
     if name == "lane" and not unit and median_of(values) > column.high:
         unit = "ft"
     sizes = _SIZES.get(column.unit, {})
@@ -106,8 +112,6 @@ def could_be(values: Floats, name: str, unit: str = "") -> bool:
     if not (len(values) and has_unit(name, unit)):
         return False
     values, column = in_own_unit(values, name, unit)[0], KNOWN[name]
-    if name.startswith("k") and name.endswith("_back"):
-        values = -np.abs(values)
     low, high = _POSSIBLE_MEDIAN.get(name, (column.low, column.high))
     is_within = (values >= column.low) & (values <= column.high)
     if not low <= np.median(values) <= high or is_within.mean() < 0.75:
@@ -140,6 +144,10 @@ def is_typical(values: Floats, name: str, unit: str = "") -> bool:
 def _is_in_steps(values: Floats, step: float) -> bool:
     """Allows for rounding to two decimals, as in -0.38 D."""
     return bool((np.abs(values - step * np.round(values / step)) < 0.0051).mean() >= 0.8)
+
+
+def varies_as_before_surgery(refractions: Floats) -> bool:
+    return len(refractions) >= 10 and median_of(np.abs(refractions - median_of(refractions))) > 1.5
 
 
 def could_be_axis(values: Floats) -> bool:
