@@ -48,6 +48,7 @@ def run(options):
             train,
             external=test,
             target="refraction",
+            optics="thin",  # as the paper has it
             predictors="al,r_front,acd,lt",
             methods="mlp,pareto-stable,ols,srkt,holladay1,hoffer-q,haigis",
             predictions=options.predictions,

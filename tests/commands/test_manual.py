@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -16,6 +17,7 @@ from moeaelp.targets import Target
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("results/**/*.md"))]
+WORKED_STUDY = ROOT / "docs/worked-study.md"
 
 
 def blocks(page, language):
@@ -48,13 +50,30 @@ def clinic(tmp_path, monkeypatch, no_report):
     shutil.copy(ROOT / "examples/study.toml", "examples")
 
 
-@pages_with(commands)
+@pages_with(lambda page: page != WORKED_STUDY and commands(page))
 def test_the_commands_run(page, clinic):
     for words in commands(page):
         if words[0] in ("demo", "compare"):
             words += ["--generations", "5"]
         result = CliRunner().invoke(app, words)
         assert result.exit_code == 0 and result.stdout, (words, result.output)
+
+
+def test_the_worked_study_gives_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    said = ""
+    for words in commands(WORKED_STUDY):
+        result = CliRunner().invoke(app, words)
+        assert result.exit_code == 0, (words, result.output)
+        said += result.output
+    assert all(line in said for line in blocks(WORKED_STUDY, "text")[0].splitlines())
+    assert "is better than Castrop" in said and "Plain regression does as well" in said
+    text = WORKED_STUDY.read_text("utf-8")
+    assert all(Path(name).exists() for name in re.findall(r"`(\w+/[\w.]+)`", text))
+    shown = [float(power) for power in re.findall(r"^\| O[DS] \| \S+ \| (\S+)", text, re.MULTILINE)]
+    powers = pd.read_excel("powers.xlsx", engine="calamine")["power_for_target"]
+    assert shown == pytest.approx(list(powers[:3]), abs=0.006)
 
 
 @pages_with(lambda page: blocks(page, "python"))
@@ -84,7 +103,9 @@ def test_every_link_leads_somewhere():
             assert target.exists(), (page.name, link)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-                assert anchor in [h.lower().replace(" ", "-") for h in headings], (page.name, link)
+                # As GitHub makes them: no punctuation, and hyphens for spaces.
+                anchors = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+                assert anchor in anchors, (page.name, link)
 
 
 def test_ci_runs_the_readmes_test_command():
