@@ -4,6 +4,7 @@ import importlib
 import os
 import signal
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
@@ -28,27 +29,37 @@ class Worker:
     """One process, in an executor of its own: a death there spoils no other worker's items."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._executor = _new_executor()
+        self._loads: dict[str, Future[None]] = {}
+        self._latest: Future[Any] | None = None
 
     def submit(self, function: Callable[[Any], Any], argument: Any) -> Future[Any]:
         """A process that has died is replaced. If none can start, the future says so."""
         with self._lock:
             try:
-                with suppress(BrokenExecutor):
-                    return self._executor.submit(function, argument)
-                self._executor = _new_executor()
-                return self._executor.submit(function, argument)
+                try:
+                    self._latest = self._executor.submit(function, argument)
+                except BrokenExecutor:
+                    self._executor = _new_executor()
+                    self._latest = self._executor.submit(function, argument)
             except (OSError, RuntimeError) as error:
-                failed: Future[Any] = Future()
-                failed.set_exception(BrokenExecutor(error))
-                return failed
+                self._latest = Future()
+                self._latest.set_exception(BrokenExecutor(error))
+            return self._latest
 
     def load(self, module: str) -> Future[None]:
-        return self.submit(_import, module)
+        with self._lock:
+            if module not in self._loads:
+                self._loads[module] = self.submit(_import, module)
+            return self._loads[module]
 
     def stop(self) -> None:
-        self._executor.shutdown(kill_workers=True)
+        with self._lock:
+            # loky prints a traceback if it is killed before it has queued all that was submitted.
+            while self._latest and not (self._latest.running() or self._latest.done()):
+                time.sleep(0.001)
+            self._executor.shutdown(kill_workers=True)
 
 
 _STARTED: list[Worker] = []
