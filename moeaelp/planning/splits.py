@@ -11,6 +11,8 @@ from moeaelp.errors import InputError
 PAPER_SHARE = 55 / 96
 FOLDS = 10
 FEWEST_HELD_OUT = 2
+# Groups weigh the same, so a smaller one could decide the ranking and give away an eye's error.
+FEWEST_IN_A_GROUP = 5
 MOST_SPLIT_EYES = 50_000_000  # splits × eyes
 
 
@@ -81,4 +83,13 @@ def group_splits(patient: Ints, group: np.ndarray, column: str) -> tuple[list[Sp
     if not 2 <= len(names) <= 100:
         raise InputError(f"--hold-out needs 2 to 100 groups, and {column} has {len(names)}.")
     labels = [name if isinstance(name, str) else f"{name:.12g}" for name in names.tolist()]
-    return [Split("split", n + 1, code == n) for n in range(len(names))], labels
+    groups = {label: code == n for n, label in enumerate(labels)}
+    while len(groups) > 1:
+        least, next_least = sorted(groups, key=lambda label: groups[label].sum())[:2]
+        if groups[least].sum() >= FEWEST_IN_A_GROUP:
+            splits = [Split("split", n, own) for n, own in enumerate(groups.values(), start=1)]
+            return splits, list(groups)
+        groups[f"{next_least} and {least}"] = groups.pop(next_least) | groups.pop(least)
+    raise InputError(
+        f"--hold-out needs two groups of {FEWEST_IN_A_GROUP} eyes or more in {column}."
+    )

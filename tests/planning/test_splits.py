@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from moeaelp import InputError
 from moeaelp.planning.comparison import Comparison, read_cohorts
+from moeaelp.planning.splits import group_splits
 from moeaelp.settings.commands import CompareSettings
 
 
@@ -36,3 +38,12 @@ def test_training_eyes_in_the_external_cohort_are_counted_out(cohort):
     tables = planned(cohort[:70], external=cohort[67:]).external.tables
     assert tables["flow"]["eyes"].tolist() == [53, 52, 49, 49]
     assert tables["excluded"]["row"].tolist() == [2, 3, 4, 54]
+
+
+def test_a_tiny_group_is_held_out_with_the_next_smallest():
+    group = np.repeat(["A", "B", "C", "D"], [30, 8, 3, 1])
+    splits, names = group_splits(np.arange(42), group, "surgeon")
+    assert names == ["A", "B and C and D"]
+    assert [split.held_out.tolist() for split in splits] == [list(group == "A"), list(group != "A")]
+    with pytest.raises(InputError, match="two groups of 5 eyes"):
+        group_splits(np.arange(34), np.repeat(["A", "B"], [30, 4]), "surgeon")

@@ -161,7 +161,8 @@ def test_a_group_too_small_to_show_still_spoils_a_win_in_each_group(eyes):
 
 
 @pytest.mark.parametrize("sizes", [[1, 30, 29], [4] * 15])
-def test_a_shared_report_has_no_errors_of_a_small_group_that_was_held_out(sizes, eyes):
+def test_a_shared_report_has_no_errors_of_a_small_group_that_was_held_out(sizes, eyes, monkeypatch):
+    monkeypatch.setattr("moeaelp.planning.splits.FEWEST_IN_A_GROUP", 1)  # as in a run of 0.1.0
     table = eyes[:60].assign(surgeon=np.repeat([f"S{n}" for n in range(len(sizes))], sizes))
     run = moeaelp.compare(table, hold_out="surgeon", methods="pareto,ols", **ONCE)
     assert f"smallest group has only {sizes[0]} eye" in doubts(run)
