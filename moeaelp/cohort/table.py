@@ -317,8 +317,11 @@ class Cohort:
     def _describe(self, tally: Tally, faults: list[CellFault]) -> list[str]:
         return tally.describe(faults, self._is_personal, self._gathered.place)
 
-    def _is_personal(self, text: str) -> bool:
-        """Whether a faulty cell shares a word with any cell that identifies a patient."""
+    def _is_personal(self, header: str, text: str) -> bool:
+        """Whether a faulty cell may be a date of birth, or shares a word with an identifier."""
+        age = self._catalogue.canonical.get("age")
+        if age and header in age.headers and re.match(r"\d{4}", text):
+            return True
         if parse_number(text) is not None and not (text.isdecimal() and len(text) >= 5):
             return False
         return any(word in self._personal_words for word in _WORD.findall(folded(text)))

@@ -162,3 +162,16 @@ def test_a_target_is_not_called_unread():
     table = clinic("refraction", outcome=CLINIC["refraction"])
     assert any("'outcome' is not read" in notice for notice in moeaelp.check(table).notices)
     assert not any("not read" in n for n in moeaelp.check(table, target="outcome").notices)
+
+
+def test_a_year_of_birth_among_ages_is_not_quoted():
+    message = refusal(frame(age=[1951, 70, 150, 64]), ["age"])
+    assert "1951" not in message
+    assert "150 is outside" in message
+
+
+def test_sides_in_codes_are_joined_once_they_have_a_legend():
+    biometry = clinic("iol_power", MRN=RECORDS, eye=SIDES)
+    log = pd.DataFrame({"MRN": RECORDS, "Eye": [1, 2] * 20, "IOL power": CLINIC["iol_power"]})
+    assert "'Eye (1=OD, 2=OS)'" in refusal(biometry, join=[log])
+    assert_clinic(biometry, join=[log.rename(columns={"Eye": "Eye (1=OD, 2=OS)"})])

@@ -101,7 +101,7 @@ class Tally:
     def describe(
         self,
         faults: list[CellFault],
-        is_personal: Callable[[str], bool],
+        is_personal: Callable[[str, str], bool],
         place: Callable[[str, int], str | None],
     ) -> list[str]:
         """A line for each of the first faulty cells, and one that counts the rest."""
@@ -118,7 +118,9 @@ class Tally:
         lines = []
         for position, fault in sorted(first, key=lambda cell: cell[0])[:_MOST_FAULTS]:
             text = fault.cells.text_at(position)
-            hidden = len(text) > 30 or _PERSONAL_NUMBER.search(text) or is_personal(text)
+            hidden = (
+                len(text) > 30 or _PERSONAL_NUMBER.search(text) or is_personal(fault.header, text)
+            )
             if hidden or looks_like_date(text):
                 text = "the value (not shown, as it may be personal)"
             side = "" if self._sides is None else f" {self._sides[position]}"

@@ -31,7 +31,8 @@ def describe_unmatched(
         if count == len(export):
             raise InputError(
                 f"No row of {export.label} matches an eye of {main.label}: {reasons}. Check that "
-                "both have the same kind of record number, and sides such as OD and OS."
+                "both have the same kind of record number, and sides such as OD and OS. Codes for "
+                "sides need a legend in their header, as in 'Eye (1=OD, 2=OS)'."
             )
         if count:
             yield f"In {export.label}, no eye matches {counted(count, 'row')}: {reasons}."
