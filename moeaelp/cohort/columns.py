@@ -64,6 +64,7 @@ PARTS: dict[str, Column] = {
     "lane": Column("Length of the refraction lane", "m", 1, 8),
 }
 
+SIDES = ("OD", "OS")
 SEXES = ("female", "male")  # 0 and 1
 
 KNOWN = COLUMNS | PARTS

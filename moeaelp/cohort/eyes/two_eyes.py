@@ -10,16 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moeaelp.arrays import Bools, Ints
-from moeaelp.cohort.columns import PER_EYE
-from moeaelp.cohort.files.cells import Cells, folded
+from moeaelp.cohort.columns import PER_EYE, SIDES
+from moeaelp.cohort.files.cells import Cells
 from moeaelp.cohort.files.limits import check_shape
 from moeaelp.cohort.headers.header_words import key_of, words_of
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind, names_within
 from moeaelp.cohort.values.fields import CheckedField
-from moeaelp.cohort.values.spellings import read_side
-
-SIDES = ("OD", "OS")
 
 _OCULAR = re.compile(r"\b(?:vault|pupil|iop|ecd|ecc|tk|astig\w*|tilt|decentration|kappa)\b")
 _SIDE_MARK = re.compile(
@@ -46,7 +43,7 @@ def one_row_per_eye(sources: list[SourceColumn], rows: Ints) -> EyeColumns:
     every_side = {source.side for source in sources}
     # "AL OD" is not the length of an eye that the file calls OS, even if there is no "AL OS".
     has_fellows = len(measured - {""}) == len(measured) == 1 and any(
-        source.known_name == "eye" and _is_side(source.cells, side).any()
+        source.known_name == "eye" and SIDES.index(side) in source.side_codes
         for source in sources
         for side in {*SIDES} - measured
     )
@@ -61,8 +58,8 @@ def one_row_per_eye(sources: list[SourceColumn], rows: Ints) -> EyeColumns:
     notices = []
     for source in sources:
         if source.known_name == "eye" and not source.side:
-            is_right, is_left = (_is_side(source.cells, side) for side in SIDES)
-            present[is_right], present[is_left] = (True, False), (False, True)
+            present[source.side_codes == 0] = True, False
+            present[source.side_codes == 1] = False, True
             notices.append(
                 f"Where '{source.header}' names one eye, only that eye's columns are read."
             )
@@ -78,10 +75,6 @@ def one_row_per_eye(sources: list[SourceColumn], rows: Ints) -> EyeColumns:
             shared = _shared(members[0], has_both)
             joined.append(replace(shared, cells=shared.cells.take(position)))
     return EyeColumns(joined, rows[position], np.array(SIDES)[side], tuple(notices))
-
-
-def _is_side(cells: Cells, side: str) -> Bools:
-    return cells.where(lambda text: read_side(folded(text)) == side)
 
 
 def _beside_unsided(source: SourceColumn, measured: set[str]) -> SourceColumn:

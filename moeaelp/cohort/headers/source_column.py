@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from moeaelp.arrays import Floats
-from moeaelp.cohort.columns import KNOWN
+from moeaelp.arrays import Floats, Ints
+from moeaelp.cohort.columns import KNOWN, SIDES
 from moeaelp.cohort.files.cells import Cells, folded, parse_number
 from moeaelp.cohort.headers.header_words import AFTER, words_of
 from moeaelp.cohort.headers.vocabulary import ColumnKind, HeaderMeaning
 from moeaelp.cohort.values.dates import looks_like_date
-from moeaelp.cohort.values.spellings import read_refraction, read_word
+from moeaelp.cohort.values.spellings import read_refraction, read_side, read_word
 from moeaelp.cohort.values.usual_values import could_be, is_typical, median_of
 from moeaelp.cohort.wording import column_option
 
@@ -62,6 +62,13 @@ class SourceColumn:
         texts = [folded(text) for text in self.cells.sample]
         readers = (parse_number, read_word, read_refraction)
         return 2 * sum(any(read(t) is not None for read in readers) for t in texts) > len(texts)
+
+    @cached_property
+    def side_codes(self) -> Ints:
+        """For a column of sides, each cell's place in SIDES, or -1."""
+        codes, texts = self.cells.distinct
+        sides = (read_side(folded(text)) for text in texts)
+        return np.array([SIDES.index(side) if side else -1 for side in sides], np.int64)[codes]
 
     @property
     def holds_dates(self) -> bool:

@@ -27,6 +27,12 @@ class RowGroups:
     def first_rows(self) -> Ints:
         return self._first_among(np.flatnonzero(self.is_member))
 
+    def later_rows(self) -> tuple[Ints, Ints]:
+        """The positions of the rows after the first of their group, and of that first one."""
+        first = self.spread(self.first_rows, -1)
+        later = np.flatnonzero(self.is_member & (first != np.arange(len(first))))
+        return later, first[later]
+
     def any(self, rows: Bools) -> Bools:
         return self.first(rows) >= 0
 
@@ -45,6 +51,13 @@ class RowGroups:
             return only if rows.all() else np.where(rows[only], only, -1)
         rows = rows & self.is_member
         return self._first_among(np.flatnonzero(rows) if order is None else order[rows[order]])
+
+    def first_and_other(self, values: Floats, rows: Bools) -> list[Ints]:
+        """Each group's first row and, where groups have several, its first with another value."""
+        first = self.first(rows)
+        if not self.has_repeats:
+            return [first]
+        return [first, self.first(rows & (values != self.spread(gathered(values, first))))]
 
     def _first_among(self, positions: Ints) -> Ints:
         first = np.full(self.size, -1)

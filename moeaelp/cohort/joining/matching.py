@@ -7,16 +7,13 @@ import numpy as np
 import pandas as pd
 
 from moeaelp.arrays import Bools, Ints, gathered
-from moeaelp.cohort.columns import BIOMETRY
+from moeaelp.cohort.columns import BIOMETRY, SIDES
 from moeaelp.cohort.eyes.patient_codes import joint_codes, renumbered
-from moeaelp.cohort.eyes.two_eyes import SIDES
-from moeaelp.cohort.files.cells import folded
 from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.joining import tags
 from moeaelp.cohort.joining.exports import Export
 from moeaelp.cohort.joining.groups import RowGroups
 from moeaelp.cohort.joining.record_numbers import own_patients, shared_patients
-from moeaelp.cohort.values.spellings import read_side
 from moeaelp.cohort.wording import listed, quoted
 from moeaelp.errors import InputError
 
@@ -109,12 +106,11 @@ def _stand_alone(export: Export, patients: Ints, sides: Ints | None, new_eyes: b
     slots = _grouped(patients * (sides.max() + 1) + sides, (patients >= 0) & (sides >= 0))
     if not slots.has_repeats:
         return False
-    first = slots.spread(slots.first_rows, -1)
-    later = slots.is_member & (first != np.arange(len(first)))
+    later, first = slots.later_rows()
     fields = {s.known_name: f for s in export.named("al", *_PLAN) if (f := export.field(s))}
     if "al" not in fields or any(f.missing[later].mean() > 0.1 for f in fields.values()):
         return False
-    pairs = {name: (f.values[later], f.values[first[later]]) for name, f in fields.items()}
+    pairs = {name: (f.values[later], f.values[first]) for name, f in fields.items()}
     differs = {name: own != earlier for name, (own, earlier) in pairs.items()}
     if new_eyes and not differs["al"].any():
         return any(rows.any() for rows in differs.values())
@@ -125,16 +121,13 @@ def _stand_alone(export: Export, patients: Ints, sides: Ints | None, new_eyes: b
 
 def _copies(export: Export, eyes: RowGroups) -> Bools:
     """The later rows of each eye whose rows are all the same."""
-    eye, first = eyes.of_row, eyes.spread(eyes.first_rows, -1)
-    later = np.flatnonzero(eyes.is_member & (first != np.arange(len(eye))))
+    later, first = eyes.later_rows()
     for source in export.sources:
         if len(later) and source.meaning.kind is not ColumnKind.COUNTER:
-            own, earlier = source.cells.raw[later], source.cells.raw[first[later]]
-            differs = np.zeros(len(eye), bool)
-            codes = pd.factorize(np.concatenate([own, earlier]))[0].reshape(2, -1)
-            differs[later] = codes[0] != codes[1]
-            later = later[~eyes.any(differs)[eye[later]]]
-    return np.isin(np.arange(len(eye)), later)
+            codes = pd.factorize(source.cells.raw[np.concatenate([later, first])])[0].reshape(2, -1)
+            is_same = ~np.isin(first, first[codes[0] != codes[1]])
+            later, first = later[is_same], first[is_same]
+    return np.isin(np.arange(len(export)), later)
 
 
 def _check_repeats(export: Export, patients: Ints) -> None:
@@ -154,9 +147,7 @@ def _sides(export: Export) -> Ints | None:
         return (export.eyes.sides == SIDES[1]).astype(np.int64)
     found = []
     for source in export.named("eye"):
-        codes, texts = source.cells.distinct
-        labels = (read_side(folded(text)) for text in texts)
-        sides = np.array([SIDES.index(label) if label else _UNREADABLE for label in labels])[codes]
+        sides = np.where(source.side_codes < 0, _UNREADABLE, source.side_codes)
         sides[source.cells.blank] = _BLANK
         if (sides < 0).all():
             # Codes with no legend tell a patient's eyes apart, but not which is which.

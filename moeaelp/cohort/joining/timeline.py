@@ -68,12 +68,8 @@ class Timeline:
                 if dates.ambiguity:
                     doubt = dates.ambiguity
                     continue
-                born, is_dated = as_yyyymmdd(dates.days), ~np.isnan(dates.days)
-                is_dated &= ~export.set_apart
-                picks = [match.patients.first(is_dated)]
-                if match.patients.has_repeats:
-                    other = born != match.patients.spread(gathered(born, picks[0]))
-                    picks.append(match.patients.first(is_dated & other))
+                born = as_yyyymmdd(dates.days)
+                picks = match.patients.first_and_other(born, ~np.isnan(born) & ~export.set_apart)
                 cells = [PickedCells(export, source, pick[self._patient]) for pick in picks]
                 own = np.floor((on - gathered(born, cells[0].positions)) / 10_000)
                 ages = np.where(np.isnan(ages), own % 100 if dates.lacks_century else own, ages)
@@ -124,10 +120,8 @@ class Timeline:
                 continue
             # Of several operations, the one that counts put the lens in.
             implants = eyes.preferring(~np.isnan(dates), export.holding(["iol_power"]))
-            picks = [eyes.first(implants)]
+            picks = eyes.first_and_other(dates, implants)
             if eyes.has_repeats:
-                other = dates != eyes.spread(gathered(dates, picks[0]))
-                picks.append(eyes.first(implants & other))
                 operations.append((eyes, dates))
             found += [(PickedCells(export, source, p), gathered(dates, p)) for p in picks]
         self._compare(found)

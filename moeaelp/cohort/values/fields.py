@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moeaelp.arrays import Bools, Floats
-from moeaelp.cohort.columns import BIOMETRY, KNOWN, OUTCOMES
+from moeaelp.cohort.columns import BIOMETRY, KNOWN, OUTCOMES, SIDES
 from moeaelp.cohort.files.cells import Cells, Spelling, folded, is_blank, label_key
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.vocabulary import ColumnKind
@@ -147,12 +147,11 @@ def number_field(source: SourceColumn) -> CheckedField:
 
 def label_field(source: SourceColumn) -> CheckedField:
     """Text, where spellings that differ only in case or spacing take the first one's form."""
-    codes, texts = source.cells.distinct
     if source.known_name == "eye":
-        spelled = np.array([spellings.read_side(folded(text)) for text in texts], object)
-        sides = CheckedField(spelled[codes], (source.header,))
+        sides = CheckedField(np.array([*SIDES, ""], object)[source.side_codes], (source.header,))
         unreadable = sides.missing & ~source.cells.blank
         return sides.rejecting(unreadable, source.header, source.cells, "is not OD or OS")
+    codes, texts = source.cells.distinct
     first: dict[str, str] = {}
     labels = [
         "" if is_blank(text) else first.setdefault(label_key(text), text[:_LONGEST_LABEL])
