@@ -13,8 +13,8 @@ from moeaelp.cohort.files.limits import check_bytes
 from moeaelp.cohort.files.sheet import Sheet, sheet_from_frame
 from moeaelp.cohort.files.spss_files import read_spss
 from moeaelp.cohort.files.text_files import read_text
+from moeaelp.cohort.joining.assembly import GatheredEyes
 from moeaelp.cohort.joining.exports import open_exports
-from moeaelp.cohort.joining.gathering import GatheredEyes
 from moeaelp.cohort.joining.record_numbers import record_columns
 from moeaelp.cohort.table import Cohort
 from moeaelp.errors import InputError, about_file

@@ -18,7 +18,7 @@ from moeaelp.cohort.headers.overview import describe_headers
 from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.headers.sources import doubt_on_encoding
 from moeaelp.cohort.headers.vocabulary import ColumnKind
-from moeaelp.cohort.joining.gathering import GatheredEyes
+from moeaelp.cohort.joining.assembly import GatheredEyes
 from moeaelp.cohort.joining.tags import ACUITY
 from moeaelp.cohort.values.acuity import LETTER, least_acuity
 from moeaelp.cohort.values.catalogue import ColumnCatalogue

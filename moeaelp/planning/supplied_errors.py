@@ -18,6 +18,7 @@ from moeaelp.cohort.wording import names_option, quoted, row_list
 from moeaelp.errors import InputError
 from moeaelp.planning.predictors import check_predictions
 from moeaelp.planning.sample import Sample
+from moeaelp.planning.surprises import expected_refractions
 from moeaelp.targets import REFRACTION, Target
 
 AIM = "target_refraction"
@@ -31,6 +32,7 @@ _PREDICTED = re.compile(r"\b(?:predicted|pred|expected|estimated|target)\b")
 _REFRACTION_LEFT = re.compile(r"\b(?:ref\w* error|residual(?: ref\w*(?: error)?| se)?)\b")
 _WITH_SIGNS = "--prediction-errors takes observed minus predicted, with its sign."
 _FEWEST_EYES = 15
+_CLEARLY_NEARER = 0.65  # as a ratio of two SDs
 _LARGEST_MEDIAN, _LARGEST_ERROR = 2.5, 10  # D or mm
 
 
@@ -103,6 +105,8 @@ def with_errors_as_predictions(
     check_predictions(eyes, [name for name in supplied if name not in errors], target)
     for name in supplied if target.is_refraction else ():
         _check_against_aims(eyes, name, name in errors)
+    if target.is_refraction:
+        _check_against_formulas(eyes, [name for name in supplied if name not in errors])
     if errors:
         observed = target.observed(eyes)
         for name in errors:
@@ -157,11 +161,30 @@ def _check_against_aims(eyes: Eyes, name: str, is_error: bool) -> None:
     reached, doubt = _slope(eyes[AIM][known], eyes[REFRACTION][known])
     is_unmoved = abs(slope) + 3 * uncertainty < 0.5 < reached - 2 * doubt
     if is_unmoved and not (is_error or _PREDICTED.search(words_of(name))):
-        raise InputError(
-            f"'{name}' does not follow the target refraction, as a prediction would. If it "
-            f"holds errors, give {names_option('--prediction-errors', [name])}. If not, add "
-            "the word 'predicted' to its header."
-        )
+        raise _holds_errors(name, "does not follow the target refraction, as a prediction would")
+
+
+def _check_against_formulas(eyes: Eyes, names: Sequence[str]) -> None:
+    """Formulas agree with each other, so a column is near their predictions or their errors."""
+    names = [name for name in names if not _PREDICTED.search(words_of(name))]
+    if not names:
+        return
+    expected = expected_refractions(eyes)
+    if (known := np.isfinite(expected)).sum() < 2 * _FEWEST_EYES:
+        return
+    for name in names:
+        from_errors = np.std((eyes[name] - (eyes[REFRACTION] - expected))[known])
+        if from_errors < _CLEARLY_NEARER * np.std((eyes[name] - expected)[known]):
+            raise _holds_errors(
+                name, "follows the built-in formulas' errors, not their predictions"
+            )
+
+
+def _holds_errors(name: str, sign: str) -> InputError:
+    return InputError(
+        f"'{name}' {sign}. If it holds errors, give {names_option('--prediction-errors', [name])}. "
+        "If not, add the word 'predicted' to its header."
+    )
 
 
 def _slope(x: Floats, y: Floats) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from moeaelp.arrays import Eyes, Floats, Ints, all_finite, take
+from moeaelp.arrays import Bools, Eyes, Floats, Ints, all_finite, take
 from moeaelp.cohort.wording import counted, row_list
 from moeaelp.errors import InputError
 from moeaelp.methods.rules import lens_groups
@@ -31,16 +31,11 @@ def without_surprises(sample: Sample, settings: ReadSettings) -> Sample:
 
     With `exclude_invalid` such an eye is left out, and with `keep_surprises` it is only named.
     """
-    if not all(name in sample.eyes for name in _NEEDS):
-        return sample
-    known = all_finite(sample.eyes[name] for name in _NEEDS)
+    known = _with_biometry(sample.eyes)
     if known.sum() < _FEWEST_FOR_A_CONSTANT:
         return sample
     eyes = take(sample.eyes, known)
-    formulas = [FORMULAS[name] for name in _FORMULAS if set(FORMULAS[name].needs) <= set(eyes)]
-    group = lens_groups(eyes)[1]
-    with np.errstate(all="ignore"):
-        predictions, shifts = zip(*(_optimised(f, eyes, group) for f in formulas), strict=True)
+    predictions, shifts = zip(*_each_formula(eyes), strict=True)
     cause = _contradiction(eyes[REFRACTION], predictions[0], shifts[0])
     if cause and not settings.keep_surprises:
         raise InputError(f"The refractions contradict the biometry. {cause} {_KEEP}")
@@ -57,6 +52,27 @@ def without_surprises(sample: Sample, settings: ReadSettings) -> Sample:
     if far.any() and not settings.exclude_invalid:
         raise InputError(_stop_message(sample.eyes, misses, np.flatnonzero(far)))
     return sample.without({f"invalid: {reason}": far}, "with a possible refraction")
+
+
+def expected_refractions(eyes: Eyes) -> Floats:
+    """The mean prediction of the optimised formulas; NaN for an eye that they cannot predict."""
+    known = _with_biometry(eyes)
+    expected = np.full(len(known), np.nan)
+    if known.sum() >= _FEWEST_FOR_A_CONSTANT:
+        expected[known] = np.mean([own for own, _ in _each_formula(take(eyes, known))], axis=0)
+    return expected
+
+
+def _with_biometry(eyes: Eyes) -> Bools:
+    absent = np.full(len(eyes["row"]), np.nan)
+    return all_finite(eyes.get(name, absent) for name in _NEEDS)
+
+
+def _each_formula(eyes: Eyes) -> list[tuple[Floats, float]]:
+    formulas = [FORMULAS[name] for name in _FORMULAS if set(FORMULAS[name].needs) <= set(eyes)]
+    group = lens_groups(eyes)[1]
+    with np.errstate(all="ignore"):
+        return [_optimised(formula, eyes, group) for formula in formulas]
 
 
 def _optimised(formula: Formula, eyes: Eyes, group: Ints) -> tuple[Floats, float]:

@@ -85,3 +85,16 @@ def test_a_predicted_refractive_error_is_a_refraction():
     table = COHORT.rename(columns={"Kane": "Predicted refractive error"})
     run = moeaelp.evaluate(table, predictions="Predicted refractive error", **QUICK)
     np.testing.assert_allclose(run.summary["mae"], ERRORS.Kane.abs().mean())
+
+
+def test_errors_under_a_bare_name_are_told_by_the_biometry_where_no_target_varies():
+    eyes = moeaelp.simulate(eyes=300, seed=4).query("target_refraction > -1 and 22 < al < 26")
+    eyes = eyes.drop(columns=["target_refraction", "elp", "true_elp"])
+    predicted = moeaelp.predict(eyes, formula="holladay1")["predicted_refraction"].to_numpy()
+    errors = eyes["refraction"].to_numpy() - predicted
+    with pytest.raises(moeaelp.InputError, match="--prediction-errors Kane"):
+        moeaelp.evaluate(eyes.assign(Kane=errors), predictions="Kane")
+    for given in ({"predictions": predicted}, {"prediction_errors": errors}):
+        [(option, column)] = given.items()
+        run = moeaelp.evaluate(eyes.assign(Kane=column), resamples=100, **{option: "Kane"})
+        assert run.summary["mae"][0] == pytest.approx(abs(errors).mean())

@@ -12,8 +12,8 @@ from moeaelp.cohort.eyes.patient_codes import joint_codes, renumbered
 from moeaelp.cohort.headers.vocabulary import ColumnKind
 from moeaelp.cohort.joining import tags
 from moeaelp.cohort.joining.exports import Export
-from moeaelp.cohort.joining.groups import RowGroups
 from moeaelp.cohort.joining.record_numbers import own_patients, shared_patients
+from moeaelp.cohort.joining.row_groups import RowGroups
 from moeaelp.cohort.wording import listed, quoted
 from moeaelp.errors import InputError
 

@@ -12,8 +12,8 @@ from moeaelp.cohort.headers.source_column import SourceColumn
 from moeaelp.cohort.joining import tags
 from moeaelp.cohort.joining.conflicts import Conflict, PickedCells
 from moeaelp.cohort.joining.exports import Export, choice_between
-from moeaelp.cohort.joining.groups import RowGroups
 from moeaelp.cohort.joining.matching import Matching
+from moeaelp.cohort.joining.row_groups import RowGroups
 from moeaelp.cohort.joining.visit_names import planned_days
 from moeaelp.cohort.values.dates import as_yyyymmdd
 from moeaelp.cohort.values.fields import CellFault
