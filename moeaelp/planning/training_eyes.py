@@ -65,6 +65,7 @@ def recognised(known: Mapping[str, Floats], eyes: Eyes, outcomes: Iterable[str] 
     known, new = lasting_measurements(known), lasting_measurements(eyes)
     names = [name for name in known if name in new and np.nanstd(known[name]) > 0]
     complete = [n for n in names if np.isfinite(known[n]).all() and np.isfinite(new[n]).all()]
+    complete = _without_derived(complete, known)
     before_surgery = [name for name in complete if name not in {*outcomes, *_OUTCOMES}]
     seen = np.zeros(len(eyes["row"]), dtype=bool)
     for columns in filter(None, dict.fromkeys([tuple(complete), tuple(before_surgery)])):
@@ -73,6 +74,22 @@ def recognised(known: Mapping[str, Floats], eyes: Eyes, outcomes: Iterable[str] 
         if not seen.all():
             seen[~seen] = _matches(old / tolerance, asked[~seen] / tolerance, len(asked))
     return seen
+
+
+def _without_derived(names: list[str], known: Mapping[str, Floats]) -> list[str]:
+    """Less the columns that follow from the biometry, as a formula's predictions do.
+
+    Strangers with like biometry have like predictions, which decoys would not have.
+    """
+    measured = [known[name] for name in names if name in COLUMNS and name not in _OUTCOMES]
+    if len(measured) < 3 or len(measured[0]) < 10 * len(measured):
+        return names
+    design = np.column_stack([np.ones(len(measured[0])), *measured])
+
+    def is_derived(values: Floats) -> bool:
+        return bool((values - design @ np.linalg.lstsq(design, values)[0]).var() < values.var() / 2)
+
+    return [name for name in names if name in COLUMNS or not is_derived(known[name])]
 
 
 def _tolerance(name: str, values: Floats) -> float:
@@ -90,8 +107,7 @@ def _matches(known: Floats, new: Floats, asked: int) -> Bools:
         return tree.query(points, p=np.inf, distance_upper_bound=_SHARES_OF_TOLERANCE[-1])[0]
 
     nearest = distance(new)
-    finest = np.argmax([len(np.unique(column)) for column in known.T])
-    step = np.eye(known.shape[1])[finest]
+    step = np.eye(known.shape[1])[_freest_column(known)]
     decoys = np.array([distance(new + shift * step) for shift in _DECOY_SHIFTS])
     seen = (nearest <= _SHARES_OF_TOLERANCE[0]) & (known.shape[1] >= _ENOUGH_TO_BE_ONE_EYE)
     for reach in _SHARES_OF_TOLERANCE:
@@ -100,3 +116,15 @@ def _matches(known: Floats, new: Floats, asked: int) -> Bools:
         if found.sum() >= min(_FEWEST_MATCHES, asked) + _TIMES_CHANCE * by_chance:
             seen |= found
     return seen
+
+
+def _freest_column(known: Floats) -> int:
+    """The finely recorded one that the others say least about.
+
+    A decoy must be a likely eye. One that was moved off a grid, or in a column that follows from
+    others, as the chamber's depths do, would match nothing and make chance look small.
+    """
+    is_fine = np.array([np.median(np.diff(np.unique(column))) <= 2.01 for column in known.T])
+    covariance = np.atleast_2d(np.cov(known.T)) + 1e-6 * np.eye(known.shape[1])
+    unexplained = 1 / np.diag(np.linalg.inv(covariance))
+    return int(np.lexsort((unexplained, is_fine))[-1])

@@ -9,6 +9,7 @@ import pytest
 
 import moeaelp
 from moeaelp import InputError
+from moeaelp.arrays import take
 from moeaelp.planning.training_eyes import recognised
 from tests.support import as_eyes
 
@@ -111,3 +112,13 @@ def test_an_equation_that_knows_no_lens_is_not_used_for_several(clinic, fitted):
         moeaelp.predict(eyes, equation=fitted)
     assert len(moeaelp.predict(eyes, equation=fitted, where="iol_model == ZCB00")) == 2
     assert len(moeaelp.predict(eyes, equation=fitted, iol_model="pooled")) == 4
+
+
+def test_columns_of_predictions_do_not_make_strangers_look_alike():
+    eyes = moeaelp.simulate(eyes=6000, seed=3)
+    for formula in ("srkt", "holladay1", "haigis"):
+        eyes[formula] = moeaelp.predict(eyes, formula=formula)["predicted_refraction"]
+    eyes = as_eyes(eyes[["al", "r_front", "acd", "iol_power", "srkt", "holladay1", "haigis"]])
+    eyes["row"] = np.arange(6000)
+    known, new = take(eyes, np.arange(4000)), take(eyes, np.arange(3990, 6000))
+    assert np.flatnonzero(recognised(known, new)).tolist() == list(range(10))
