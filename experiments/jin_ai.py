@@ -62,6 +62,7 @@ def run(options):
     keep_table(pd.concat([ours, paper.assign(source="paper")]), "accuracy", options)
     tests = study.reoptimised_tests.query("test == 'sd-hc4' and method_a == 'mlp'")
     keep_table(tests.assign(source=source(study)), "sd_tests", options)
+    moeaelp.report(study, methods="mlp,srkt,holladay1,hoffer-q", jobs=options.jobs)
     keep_figures(study, ["shares", "biometry"], options)
 
 
