@@ -1,5 +1,6 @@
 """What the compiled searches share as pymoo algorithms: how they step, and what they return."""
 
+import copy
 import math
 import time
 from collections.abc import Iterable
@@ -88,7 +89,9 @@ class CompiledAlgorithm(Algorithm):
         self._step(1)
 
     def result(self) -> Result:
-        result = self._current
+        # `minimize` points the result to the algorithm. Without a copy that would be a cycle, and
+        # the engine's memory would wait for the garbage collector.
+        result = copy.copy(self._current)
         result.start_time, result.end_time = self.start_time, time.time()
         result.exec_time = result.end_time - result.start_time
         result.history, result.data = self.history, self.data

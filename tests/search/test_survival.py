@@ -112,3 +112,36 @@ def test_a_population_of_copies_stays_full():
     state.children.rows[:20] += 20
     compete(state, fronts)
     assert len({*state.parents.rows[:20], *state.children.rows[:20]}) == 40
+
+
+@pytest.mark.parametrize("noise", [0.003, 0.05, 0.3, 3])
+def test_children_near_their_parents_are_ranked_as_by_brute_force(noise):
+    """As in a search, the number of fronts drifts both ways, and most children lose."""
+    size, rng = 150, np.random.default_rng(0)
+    state = new_state(rng.random((size, 3)), np.zeros(3), np.ones(3), rng)
+    genes, parents, children = state[:3]
+    children.keys[:size] = to_keys(1 + rng.random((size, 1)) + noise * rng.random((size, 2)))
+    fronts = compete(state, 0)
+    children.rows[:size] += size
+    for _ in range(25):
+        genes.table[children.rows[:size], :3] = rng.random((size, 3))
+        steps = np.exp(noise / 10 * rng.normal(1, 1, (size, 2)))
+        children.keys[:size] = to_keys(rng.permutation(from_keys(parents.keys[:size])) * steps)
+        rows = np.concatenate([parents.rows[:size], children.rows[:size]])
+        values = from_keys(np.concatenate([parents.keys[:size], children.keys[:size]]))
+        fronts = compete(state, fronts)
+        assert fronts == check_survivors(state, rows, values)
+
+
+def test_a_dominated_child_survives_when_the_fronts_before_it_leave_room():
+    state = new_state(np.arange(4.0)[:, None], np.zeros(1), np.full(1, 9), np.random.default_rng(0))
+    genes, parents, children = state[:3]
+    children.keys[:4] = to_keys(np.array([[1, 2], [2, 1], [3, 8], [8, 3]]))
+    fronts = compete(state, 0)
+    children.rows[:4] += 4
+    genes.table[children.rows[:4], 0] = [4, 5, 6, 7]
+    # The first two push [3, 8] back by two fronts, and the others are behind [8, 3] alone.
+    children.keys[:4] = to_keys(np.array([[2.5, 6], [2.7, 7], [9, 4], [10, 5]]))
+    rows = np.concatenate([parents.rows[:4], children.rows[:4]])
+    values = from_keys(np.concatenate([parents.keys[:4], children.keys[:4]]))
+    assert compete(state, fronts) == check_survivors(state, rows, values)

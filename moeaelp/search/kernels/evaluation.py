@@ -72,7 +72,8 @@ def centred_terms(problem: BoxProblem, unit: float) -> tuple[Floats, Floats]:
 
 
 def _in_blocks(table: Floats) -> Singles:
-    padded = np.pad(table.astype(np.float32), ((0, -len(table) % _EYES), (0, 0)))
+    padded = np.zeros((len(table) + -len(table) % _EYES, table.shape[1]), np.float32)
+    padded[: len(table)] = table
     return np.ascontiguousarray(padded.reshape(-1, _EYES, table.shape[1]).transpose(0, 2, 1))
 
 

@@ -172,12 +172,17 @@ def _count(builder: Any, mask: Any) -> Any:
     return builder.ctpop(builder.zext(packed, ir.IntType(64)))
 
 
+def _shift(builder: Any, lanes: Any) -> Any:
+    return _pick(builder, lanes.type(None), lanes, list(range(WIDTH - 1, 2 * WIDTH - 1)))
+
+
 sqrt = _unary(_FLOATS, _FLOATS, lambda b, x: _llvm(b, f"sqrt.v{WIDTH}f32", x.type, x))
 to_bits = _unary(_FLOATS, _WORDS, lambda b, x: b.bitcast(x, _vector(_WORDS)))
 from_bits = _unary(_WORDS, _FLOATS, lambda b, x: b.bitcast(x, _vector(_FLOATS)))
 # These two read and write a word as a signed integer; `to_integer` rounds towards zero.
 to_integer = _unary(_FLOATS, _WORDS, lambda b, x: b.fptosi(x, _vector(_WORDS)))
 from_integer = _unary(_WORDS, _FLOATS, lambda b, x: b.sitofp(x, _vector(_FLOATS)))
+shifted = _unary(_FLOATS, _FLOATS, _shift)  # each lane takes the one before it, and the first 0
 any_lane = _unary(_MASK, types.boolean, _any)
 count_lanes = _unary(_MASK, types.int64, _count)
 
@@ -232,6 +237,18 @@ def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
         builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=4)
 
     return types.none(array, offset, lanes), emit
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start to bring `array.flat[offset]` into the cache, for a load or store soon after."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values)
+        to_read, nearest_cache, is_data = _INDEX(0), _INDEX(3), _INDEX(1)
+        _llvm(builder, "prefetch.p0", ir.VoidType(), address, to_read, nearest_cache, is_data)
+
+    return types.none(array, offset), emit
 
 
 @intrinsic

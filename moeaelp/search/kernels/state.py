@@ -5,6 +5,7 @@ objectives of an individual are one 64-bit *key*, with the bits of f1 above thos
 is negative, so keys sort as the pairs (f1, f2) do.
 """
 
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,6 +21,7 @@ Keys: TypeAlias = NDArray[np.uint64]
 # Random numbers are drawn for this many pairs, and this many mutations, at a time.
 PAIR_BATCH = 4 * WIDTH
 SITE_BATCH = 8 * WIDTH
+MOST_PEELED = 128  # the most fronts that `ranking.peel_fronts` has room for
 
 
 class Genes(NamedTuple):
@@ -65,8 +67,10 @@ class Arena(NamedTuple):
     ranks: Words
     places: Words
     counts: Words
+    starts: Words  # where each slot of `ranking.peel_fronts` starts in the list of fronts
     crowding: Singles
     spare_crowding: Singles
+    entrants: Words  # the children that compete, by their places among all children
     barrier: Keys  # the parents' last front, which is kept from one generation to the next
     barrier_size: Words  # one number, which is 0 if there is no such front to screen children by
 
@@ -108,7 +112,7 @@ def new_state(first: Floats, lower: Floats, upper: Floats, rng: np.random.Genera
         sites=aligned((2, SITE_BATCH + WIDTH), np.uint32),
         site_values=aligned((3, SITE_BATCH + WIDTH), np.float32),
     )
-    nursery.entrants[:] = np.arange(2 * room) % size
+    nursery.entrants[:size] = nursery.entrants[size : 2 * size] = np.arange(size)
     arena = Arena(
         keys=twice(np.uint64),
         rows=twice(np.uint32),
@@ -117,8 +121,10 @@ def new_state(first: Floats, lower: Floats, upper: Floats, rng: np.random.Genera
         ranks=twice(np.uint32),
         places=twice(np.uint32),
         counts=aligned(max(2 * room, 2048), np.uint32),  # 2048: the radix sort's digits
+        starts=aligned((MOST_PEELED + 1) * WIDTH, np.uint32),
         crowding=twice(np.float32),
         spare_crowding=twice(np.float32),
+        entrants=aligned(room, np.uint32),
         barrier=aligned(room, np.uint64),
         barrier_size=aligned(1, np.uint32),
     )
@@ -147,7 +153,7 @@ def whole_lanes(count: int) -> int:
 
 def aligned(shape: int | tuple[int, ...], dtype: Any) -> Any:
     """Zeros that start on a cache line, so that no load of 16 lanes spans two."""
-    length = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    length = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
     memory = np.zeros(length + 64, np.uint8)
     start = -memory.ctypes.data % 64
     return memory[start : start + length].view(dtype).reshape(shape)

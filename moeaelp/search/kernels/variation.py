@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from moeaelp.search.kernels.keys import HALF
 from moeaelp.search.kernels.lane_math import (
     exp2,
     fill_random,
@@ -21,6 +22,7 @@ from moeaelp.search.kernels.lanes import (
     helper,
     kernel,
     load,
+    prefetch,
     store,
     to_integer,
     where,
@@ -37,7 +39,8 @@ from moeaelp.search.kernels.state import (
 
 # Nine pairs in ten are crossed, and nine children in ten may mutate.
 _NINE_IN_TEN = np.uint32(0.9 * 2**32)
-_HALF = np.uint64(32)
+# Crossover asks the cache for the rows of the child this far on, which the padding allows.
+_AHEAD = np.uint64(WIDTH - 2)
 # The bits of a random word that serve as the coins of crossover.
 _TAKES_PART, _EXCHANGES, _WIDENS = 1, 2, 4
 
@@ -51,22 +54,24 @@ def select_mates(parents: Group, crowding: Singles, nursery: Nursery, fronts: in
     _shuffle(entrants[size : 2 * size], nursery.words[size:])
     for i in range(size):
         a, b = entrants[2 * i], entrants[2 * i + 1]
-        b_wins = crowding[b] > crowding[a]  # a tie goes to a, who was put first at random
+        b_wins = np.int64(crowding[b] > crowding[a])  # a tie goes to a, who was put first at random
         if fronts > 1:
-            b_wins = _dominates(keys[b], keys[a]) | (b_wins > _dominates(keys[a], keys[b]))
+            b_wins = (b_wins + _objectives_won(keys[b], keys[a])) // 2
         nursery.mates[i] = parents.rows[entrants[2 * i + b_wins]]
     nursery.mates[size] = nursery.mates[0]  # a partner for the last of an odd number
 
 
 @helper
-def _dominates(key: np.uint64, other: np.uint64) -> np.bool_:
-    return (key < other) & (np.uint32(key) <= np.uint32(other))
+def _objectives_won(key: np.uint64, other: np.uint64) -> np.int64:
+    """2 if `key` dominates, 0 if `other` does, and otherwise 1, which leaves it to crowding."""
+    by_f2, other_by_f2 = (key << HALF) | (key >> HALF), (other << HALF) | (other >> HALF)
+    return np.int64(key <= other) + np.int64(by_f2 < other_by_f2)
 
 
 @helper
 def _shuffle(items: Words, words: Words) -> None:
     for i in range(len(items)):
-        j = (words[i] * np.uint64(i + 1)) >> _HALF
+        j = (words[i] * np.uint64(i + 1)) >> HALF
         items[i], items[j] = items[j], items[i]
 
 
@@ -78,21 +83,28 @@ def cross(genes: Genes, children: Group, nursery: Nursery) -> None:
     either child with probability ½.
     """
     pairs = (children.size + 1) // 2
-    fill_random(nursery.random, nursery.words, pairs)
+    is_crossed = nursery.words
+    fill_random(nursery.random, is_crossed, pairs)
+    for pair in range(pairs):
+        is_crossed[pair] = is_crossed[pair] < _NINE_IN_TEN
     for j in range(0, genes.variables, WIDTH):
         variables = min(genes.variables - j, WIDTH)
         for first in range(0, pairs, PAIR_BATCH):
-            count = min(pairs - first, PAIR_BATCH)
-            _draw_shares(nursery, count * variables)
-            for pair in range(count):
-                _cross_pair(genes, children, nursery, np.uint64(first + pair), j, pair * variables)
+            batch = range(np.uint64(first), np.uint64(min(first + PAIR_BATCH, pairs)))
+            crossed = draw = 0
+            for pair in batch:
+                crossed += is_crossed[pair]
+            _draw_shares(nursery, crossed * variables)
+            for pair in batch:
+                _cross_pair(genes, children, nursery, pair, is_crossed[pair], j, draw)
+                draw += is_crossed[pair] * variables
 
 
 @helper
 def _draw_shares(nursery: Nursery, count: int) -> None:
     """Where no bound is near, each child moves a share (1 ± β)/2 of the way to the other parent.
 
-    Drawing shares ahead, for one pair after another, wastes no lanes on padding.
+    Drawing shares ahead, for one crossed pair after another, wastes no lanes on padding.
     """
     for first in range(0, count, WIDTH):
         words = random_words(nursery.random)
@@ -107,7 +119,13 @@ def _draw_shares(nursery: Nursery, count: int) -> None:
 
 @helper
 def _cross_pair(
-    genes: Genes, children: Group, nursery: Nursery, pair: np.uint64, j: int, draw: int
+    genes: Genes,
+    children: Group,
+    nursery: Nursery,
+    pair: np.uint64,
+    is_crossed: int,
+    j: int,
+    draw: int,
 ) -> None:
     """Sixteen variables from `j` on, of one pair of children."""
     table, stride = genes.table, genes.table.shape[1]
@@ -115,7 +133,9 @@ def _cross_pair(
     a = load(table, nursery.mates[first] * stride + j)
     b = load(table, nursery.mates[second] * stride + j)
     lower, upper = load(genes.lower, j), load(genes.upper, j)
-    is_crossed = np.int32(nursery.words[pair] < _NINE_IN_TEN)
+    for later in (first + _AHEAD, second + _AHEAD):
+        prefetch(table, nursery.mates[later] * stride + j)
+        prefetch(table, children.rows[later] * stride + j)
     # A bound as far from the parents as they are from each other changes α by 3⁻¹⁶, which
     # float32 cannot hold.
     gap = (b - a) * is_crossed
@@ -191,17 +211,19 @@ def _collect_sites(
     k, stride = np.uint64(genes.variables), np.uint64(genes.table.shape[1])
     reciprocal = np.uint64(2**40 // genes.variables + 1)  # multiplying is faster than site // k
     values, count = nursery.site_values, np.uint64(0)
+    jumps, places = nursery.sites[0], nursery.sites[1]
+    columns = jumps  # each is written over a jump that has been made
     for i in range(SITE_BATCH):
-        site += nursery.sites[0, i]
+        site += jumps[i]
         if site >= children.size * genes.variables:
             break
         child = (np.uint64(site) * reciprocal) >> np.uint64(40)
         j = np.uint64(site) - child * k
-        place = children.rows[child] * stride + j
-        nursery.sites[1, count] = place
-        values[0, count] = flat[place]
-        values[1, count], values[2, count] = genes.lower[j], genes.upper[j]
+        columns[count], places[count] = j, children.rows[child] * stride + j
         count += np.uint64(nursery.words[child] < _NINE_IN_TEN)
+    for i in range(count):
+        values[0, i] = flat[places[i]]
+        values[1, i], values[2, i] = genes.lower[columns[i]], genes.upper[columns[i]]
     return site, np.int64(count)
 
 
