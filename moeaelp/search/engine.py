@@ -8,7 +8,7 @@ import numpy as np
 from moeaelp.arrays import Floats
 from moeaelp.search.kernels.evaluation import WORST, build_model, evaluate, new_tile
 from moeaelp.search.kernels.generation import evolve
-from moeaelp.search.kernels.state import from_keys, new_state, to_keys, whole_lanes
+from moeaelp.search.kernels.state import Group, from_keys, new_state, to_keys, whole_lanes
 from moeaelp.search.kernels.survival import survive
 from moeaelp.search.kernels.variation import cross, mutate, select_mates
 from moeaelp.search.problem import BoxProblem
@@ -53,8 +53,7 @@ class Engine:
     @property
     def variables(self) -> Floats:
         """The population, with f1 ascending."""
-        genes, parents = self._state.genes, self._state.parents
-        return genes.table[parents.rows[: self.size], : genes.variables].astype(float)
+        return self._variables_of(self._state.parents)
 
     @property
     def values(self) -> Floats:
@@ -76,8 +75,7 @@ class Engine:
     def breed(self) -> Floats:
         """The variables of the next generation's children."""
         self._breed()
-        genes, children = self._state.genes, self._state.children
-        return genes.table[children.rows[: self.size], : genes.variables].astype(float)
+        return self._variables_of(self._state.children)
 
     def accept(self, variables: Floats, values: Floats) -> None:
         """Let children with these objectives, none negative, compete with the parents."""
@@ -85,6 +83,10 @@ class Engine:
         genes.table[children.rows[: self.size], : genes.variables] = variables
         children.keys[: self.size] = to_keys(np.minimum(np.abs(values) / self._unit, WORST))
         self._survive()
+
+    def _variables_of(self, group: Group) -> Floats:
+        genes = self._state.genes
+        return genes.table.take(group.rows[: self.size], axis=0)[:, : genes.variables].astype(float)
 
     def _breed(self) -> None:
         genes, parents, children, crowding, nursery, _ = self._state

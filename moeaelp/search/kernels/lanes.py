@@ -31,9 +31,10 @@ _PLATFORM = f"{numba.__version__} {sys.version_info[:2]} {binding.get_host_cpu_n
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _FINGERPRINT = hashlib.sha256(_SOURCES + _PLATFORM.encode()).hexdigest()[:10]
 
-# Division by zero gives inf or NaN, as in NumPy, so that loops hold no hidden branch.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_INLINED: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+# Division by zero gives inf or NaN, as in NumPy, so that loops hold no hidden branch. Nothing here
+# allocates, so no references to arrays need counting.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_INLINED: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -47,7 +48,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def helper(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call, and that allocates nothing."""
+    """Compile a function that only kernels call."""
     return numba.njit(**_OPTIONS, **_INLINED)(function)
 
 

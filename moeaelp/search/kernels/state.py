@@ -19,8 +19,8 @@ Words: TypeAlias = NDArray[np.uint32]
 Keys: TypeAlias = NDArray[np.uint64]
 
 # Random numbers are drawn for this many pairs, and this many mutations, at a time.
-PAIR_BATCH = 4 * WIDTH
-SITE_BATCH = 8 * WIDTH
+PAIR_BATCH = 8 * WIDTH
+SITE_BATCH = 16 * WIDTH
 MOST_PEELED = 128  # the most fronts that `ranking.peel_fronts` has room for
 
 

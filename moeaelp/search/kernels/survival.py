@@ -11,7 +11,7 @@ from moeaelp.search.kernels.ranking import peel_fronts, sweep_fronts
 from moeaelp.search.kernels.sorting import merge
 from moeaelp.search.kernels.state import Arena, Genes, Group, Keys, Singles
 
-_FEW_FRONTS = 60  # up to this many, peeling is quicker than a sweep
+_FEW_FRONTS = 48  # up to this many, peeling is quicker than a sweep
 _DROPPED = np.float32(-1)  # in place of a crowding distance
 
 

@@ -196,9 +196,7 @@ def mutate(genes: Genes, children: Group, nursery: Nursery) -> None:
             jumps = to_integer(log2(uniform(random_words(random))) * jump_scale)
             store(nursery.sites[0], first, jumps + 1)
         site, count = _collect_sites(genes, flat, children, nursery, site)
-        for first in range(0, count, WIDTH):
-            x, lower, upper = load(values[0], first), load(values[1], first), load(values[2], first)
-            store(values[0], first, _mutated(x, lower, upper, uniform(random_words(random))))
+        _mutate_sites(nursery, count)
         for i in range(count):
             flat[nursery.sites[1, i]] = values[0, i]
 
@@ -228,12 +226,26 @@ def _collect_sites(
 
 
 @helper
-def _mutated(x: Lanes, lower: Lanes, upper: Lanes, u: Lanes) -> Lanes:
-    width, upwards = upper - lower, u > 0.5
+def _mutate_sites(nursery: Nursery, count: int) -> None:
+    """Short loops let the processor overlap their turns, which one long loop would not."""
+    values, words, powers = nursery.site_values, nursery.draws, nursery.shares
+    for first in range(0, count, WIDTH):
+        store(words, first, random_words(nursery.random))
+        x, lower, upper = load(values[0], first), load(values[1], first), load(values[2], first)
+        store(powers, first, _level(x, lower, upper, uniform(load(words, first))))
+    for first in range(0, count, WIDTH):
+        store(powers, first, log2(load(powers, first)) * (1 / 21))
+    for first in range(0, count, WIDTH):
+        x, lower, upper = load(values[0], first), load(values[1], first), load(values[2], first)
+        step = (upper - lower) * (1 - exp2(load(powers, first)))
+        moved = where(uniform(load(words, first)) > 0.5, x + step, x - step)
+        store(values[0], first, min(max(moved, lower), upper))
+
+
+@helper
+def _level(x: Lanes, lower: Lanes, upper: Lanes, u: Lanes) -> Lanes:
+    """The step is 1 − level^(1/21) of the range, upwards if u is above ½."""
     # The share of the range that lies behind the step; the floor avoids slow subnormals.
-    behind = max(where(upwards, x - lower, upper - x) / width, 0.05)
-    square = behind * behind
-    weight = magnitude(2 * u - 1)
-    level = (1 - weight) + weight * (power_16(behind) * (square * square * behind))
-    step = width * (1 - exp2(log2(level) * (1 / 21)))
-    return min(max(where(upwards, x + step, x - step), lower), upper)
+    behind = max(where(u > 0.5, x - lower, upper - x) / (upper - lower), 0.05)
+    square, weight = behind * behind, magnitude(2 * u - 1)
+    return (1 - weight) + weight * (power_16(behind) * (square * square * behind))
