@@ -35,21 +35,37 @@ _EXP2 = _polynomial(lambda t: np.expm1(t * np.log(2)) / t, -0.5, 0.5, 5)
 @helper
 def random_words(state: Words) -> Lanes:
     """32 random bits in each lane, from 16 separate SFC32 generators (Doty-Humphrey)."""
-    a, b, c = load(state, 0), load(state, WIDTH), load(state, 2 * WIDTH)
-    counter = load(state, 3 * WIDTH)
-    words = a + b + counter
-    store(state, 0, b ^ (b >> 9))
-    store(state, WIDTH, c + (c << 3))
-    store(state, 2 * WIDTH, ((c << 21) | (c >> 11)) + words)
-    store(state, 3 * WIDTH, counter + 1)
+    words, generators = _draw(_load_generators(state))
+    _store_generators(state, generators)
     return words
 
 
 @helper
 def fill_random(state: Words, words: Words, count: int) -> None:
     """Fill at least the first `count` words, in whole lanes."""
+    generators = _load_generators(state)
     for first in range(0, count, WIDTH):
-        store(words, first, random_words(state))
+        drawn, generators = _draw(generators)
+        store(words, first, drawn)
+    _store_generators(state, generators)
+
+
+@helper
+def _draw(generators: tuple[Lanes, ...]) -> tuple[Lanes, tuple[Lanes, ...]]:
+    a, b, c, counter = generators
+    words = a + b + counter
+    return words, (b ^ (b >> 9), c + (c << 3), ((c << 21) | (c >> 11)) + words, counter + 1)
+
+
+@helper
+def _load_generators(state: Words) -> tuple[Lanes, ...]:
+    return load(state, 0), load(state, WIDTH), load(state, 2 * WIDTH), load(state, 3 * WIDTH)
+
+
+@helper
+def _store_generators(state: Words, generators: tuple[Lanes, ...]) -> None:
+    for part in range(4):
+        store(state, part * WIDTH, generators[part])
 
 
 @helper

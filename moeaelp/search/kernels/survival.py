@@ -85,7 +85,7 @@ def _screen(barrier: Keys, children: Group, arena: Arena) -> int:
     """
     least_f2, origin = arena.counts, barrier[0] >> HALF
     span = (barrier[-1] >> HALF) - origin
-    bins = np.uint64(min(8 * len(barrier), children.size))
+    bins = np.uint64(min(4 * len(barrier), children.size))
     shift = np.uint64(max(bit_length(span) - bit_length(bins) + 1, 0))
     last = (span >> shift) + ONE
     for b in range(last + ONE):

@@ -106,9 +106,9 @@ def _draw_shares(nursery: Nursery, count: int) -> None:
 
     Drawing shares ahead, for one crossed pair after another, wastes no lanes on padding.
     """
+    fill_random(nursery.random, nursery.draws, count)
     for first in range(0, count, WIDTH):
-        words = random_words(nursery.random)
-        store(nursery.draws, first, words)
+        words = load(nursery.draws, first)
         exponent = where(_coin(words, _WIDENS), -1 / 16, 1 / 16)
         store(nursery.shares, first, log2(uniform(words)) * exponent)
     for first in range(0, count, WIDTH):
@@ -229,8 +229,8 @@ def _collect_sites(
 def _mutate_sites(nursery: Nursery, count: int) -> None:
     """Short loops let the processor overlap their turns, which one long loop would not."""
     values, words, powers = nursery.site_values, nursery.draws, nursery.shares
+    fill_random(nursery.random, words, count)
     for first in range(0, count, WIDTH):
-        store(words, first, random_words(nursery.random))
         x, lower, upper = load(values[0], first), load(values[1], first), load(values[2], first)
         store(powers, first, _level(x, lower, upper, uniform(load(words, first))))
     for first in range(0, count, WIDTH):
