@@ -67,8 +67,8 @@ def _lay_out(genes: Genes, arena: Arena, count: int, height: int) -> int:
     rank it will share in `spare_rows`. Copies are left out.
     """
     grid, keys = arena.crowding, arena.keys
-    for cell in range(height * WIDTH):
-        grid[cell] = np.inf
+    for empty in range(height * WIDTH):
+        grid[empty] = np.inf
     twins, previous, previous_cell = 0, LAST_KEY, np.uint64(0)
     for lane in range(WIDTH):
         for row in range(min(height, count - lane * height)):
