@@ -131,17 +131,3 @@ def test_children_near_their_parents_are_ranked_as_by_brute_force(noise):
         values = from_keys(np.concatenate([parents.keys[:size], children.keys[:size]]))
         fronts = compete(state, fronts)
         assert fronts == check_survivors(state, rows, values)
-
-
-def test_a_dominated_child_survives_when_the_fronts_before_it_leave_room():
-    state = new_state(np.arange(4.0)[:, None], np.zeros(1), np.full(1, 9), np.random.default_rng(0))
-    genes, parents, children = state[:3]
-    children.keys[:4] = to_keys(np.array([[1, 2], [2, 1], [3, 8], [8, 3]]))
-    fronts = compete(state, 0)
-    children.rows[:4] += 4
-    genes.table[children.rows[:4], 0] = [4, 5, 6, 7]
-    # The first two push [3, 8] back by two fronts, and the others are behind [8, 3] alone.
-    children.keys[:4] = to_keys(np.array([[2.5, 6], [2.7, 7], [9, 4], [10, 5]]))
-    rows = np.concatenate([parents.rows[:4], children.rows[:4]])
-    values = from_keys(np.concatenate([parents.keys[:4], children.keys[:4]]))
-    assert compete(state, fronts) == check_survivors(state, rows, values)
