@@ -124,7 +124,7 @@ PEERS = {"genoxide": with_genoxide, "pygmo": with_pygmo, "pymoo": with_pymoo}
 CASES = [
     (
         ("elp", 55, 3000),
-        [("genoxide", 5000, 20), ("genoxide", 100, 12), ("pymoo", 150, 1000), ("pygmo", 30, None)],
+        [("genoxide", 5000, 20), ("genoxide", 100, 20), ("pymoo", 150, 1000), ("pygmo", 30, None)],
     ),
     (("elp", 55, 100), [("genoxide", 5000, 3), ("pymoo", 500, None), ("pygmo", 1000, None)]),
     (("refraction", 55, 3000), [("genoxide", 1000, 3), ("pymoo", 15, None), ("pygmo", 15, None)]),
