@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from moeaelp import notices
 from moeaelp.commands.compare import comparison_run
 from moeaelp.errors import RunError
-from moeaelp.execution.pool import WorkerDied, job_count, spread
+from moeaelp.execution.pool import WorkerDied, spread
 from moeaelp.execution.running import Results, compile_once, run_studies
+from moeaelp.execution.workers import job_count
 from moeaelp.planning.comparison import Comparison
 from moeaelp.planning.workload import Study
 from moeaelp.runs.folder import RunFolder

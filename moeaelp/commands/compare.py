@@ -136,6 +136,8 @@ def _tables(
         results, comparison.splits, names, comparison.eyes, plan.target, SCHEMES[manifest.scheme]
     )
     limit = verdict_limit(plan.target, comparison.observed)
+    samples = filter(None, [comparison.sample, comparison.external])
+    missed = np.concatenate([sample.missed_targets(plan.target) for sample in samples])
     parts = [
         lambda: eye_tables(eyes, observed, once, *scoring),
         lambda: score_splits(
@@ -149,24 +151,26 @@ def _tables(
             margin=manifest.margin,
             limit=limit,
         ),
+        lambda: judge_targets(errors, missed, margin=manifest.margin, limit=limit),
+        lambda: {
+            "predictions": _predictions(comparison, held_out),
+            "splits": _membership(comparison),
+        },
     ]
-    over_eyes, over_splits, judged = side_by_side(parts, len(observed), comparison.settings.jobs)
+    over_eyes, over_splits, *others = side_by_side(parts, len(observed), comparison.settings.jobs)
     tests = [over_splits["tests"], over_eyes["tests"]]
     models = fitted_models(results, comparison.study.tasks[-1][0])
 
-    found = comparison.sample.tables | over_splits | over_eyes | judged
+    found = comparison.sample.tables | over_splits | over_eyes
+    for tables in others:
+        found |= tables
     if errors.refits is not None:
         found["refit_errors"] = errors.refit_table()
-    samples = filter(None, [comparison.sample, comparison.external])
-    missed = np.concatenate([sample.missed_targets(plan.target) for sample in samples])
-    found |= judge_targets(errors, missed, margin=manifest.margin, limit=limit)
     found |= task_tables(
         results, comparison.splits, [m.family for m in comparison.study.tasks[0][1]]
     )
     found |= {
         "tests": pd.concat([t for t in tests if len(t)] or tests[:1], ignore_index=True),
-        "predictions": _predictions(comparison, held_out),
-        "splits": _membership(comparison),
         "out_of_fold": prediction_table(eyes, observed, once),
         "equations": equation_table({name: models[name] for name in plan.methods}),
     }

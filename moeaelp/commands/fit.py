@@ -13,8 +13,8 @@ from moeaelp.cohort.table import Cohort
 from moeaelp.commands.saving import CohortSource, run_and_keep
 from moeaelp.errors import InputError
 from moeaelp.execution.gathering import fitted_models, out_of_fold, task_notices, task_tables
-from moeaelp.execution.pool import job_count
 from moeaelp.execution.running import Results
+from moeaelp.execution.workers import job_count
 from moeaelp.methods import notation
 from moeaelp.methods.equation import Equation, outward_range
 from moeaelp.methods.model import Model

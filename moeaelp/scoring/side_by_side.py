@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from moeaelp.execution.pool import job_count
+from moeaelp.execution.workers import job_count
 
 Tables = dict[str, pd.DataFrame]
 _FEWEST_EYES = 5000  # with fewer, the time goes to Python and not to NumPy, and threads only queue
