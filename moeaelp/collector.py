@@ -6,5 +6,5 @@ import gc
 
 def collect_less() -> None:
     """numba, pandas and matplotlib make 240,000 lasting objects, which it would keep visiting."""
-    gc.set_threshold(500_000, 20, 20)
+    gc.set_threshold(50_000, 20, 20)
     atexit.register(gc.freeze)
